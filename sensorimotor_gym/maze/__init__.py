@@ -1,0 +1,1 @@
+"""Mazes: layouts, the rules that turn one into tables, and the env."""

@@ -1,0 +1,64 @@
+"""The geometry of a maze."""
+
+from dataclasses import dataclass
+from typing import Self, TypeAlias
+
+import numpy as np
+
+from sensorimotor_gym.arrays import Array
+
+Cell: TypeAlias = tuple[int, int]
+
+MOVES = np.array([(0, -1), (0, 1), (1, 0), (-1, 0)])
+"""The (x, y) step of each action: up, down, right, left."""
+
+MAX_SIDE = 2048
+
+
+def check_size(height: int, width: int) -> None:
+    """Refuses a maze that is empty, or too large, before anything is built for it."""
+    if not (0 < height <= MAX_SIDE and 0 < width <= MAX_SIDE):
+        raise ValueError(
+            f"a layout must have 1 to {MAX_SIDE} rows and columns, "
+            f"got {height} rows and {width} columns"
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """Cells, and walls by cell side.
+
+    Attributes:
+        floor: Whether one can stand in a cell, indexed `[y, x]`.
+        walls: Whether a side of a cell is walled, indexed `[y, x, action]`.
+        starts: The `(x, y)` of the cells marked as starts.
+        goals: The `(x, y)` of the cells marked as goals.
+    """
+
+    floor: Array
+    walls: Array
+    starts: tuple[Cell, ...] = ()
+    goals: tuple[Cell, ...] = ()
+
+    @classmethod
+    def from_marks(cls, marks: Array) -> Self:
+        """Builds a layout from a grid of `#`, `.`, `S` and `G`. Beyond its edge is wall."""
+        floor = marks != "#"
+        if not floor.any():
+            raise ValueError("a layout needs at least one floor cell, but this one is all wall")
+        starts, goals = (
+            tuple((x, y) for y, x in np.argwhere(marks == mark).tolist()) for mark in "SG"
+        )
+        return cls(floor, _solid_sides(floor), starts, goals)
+
+    @property
+    def thin_walls(self) -> Array:
+        """The walls that stand between two floor cells, indexed like `walls`."""
+        thin: Array = self.walls & self.floor[..., None] & ~_solid_sides(self.floor)
+        return thin
+
+
+def _solid_sides(floor: Array) -> Array:
+    height, width = floor.shape
+    solid = np.pad(~floor, 1, constant_values=True)
+    return np.stack([solid[1 + y : 1 + y + height, 1 + x : 1 + x + width] for x, y in MOVES], -1)

@@ -1,0 +1,1 @@
+"""Pictures of the worlds. Nothing imports pygame until a frame is asked for."""

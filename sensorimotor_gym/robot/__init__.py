@@ -1,0 +1,1 @@
+"""The robot worlds of Ontiveros and Sutherland, "Robotic Curiosity and Memory"."""
