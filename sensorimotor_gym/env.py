@@ -35,10 +35,12 @@ class WorldEnv(gym.Env[Array, Any]):
         world: The tables of the present episode.
         screen: What `render_mode="human"` shows, and where wrappers add their drawings.
         keys: For keyboard play, the action of each key, by pygame's name for the key.
+        key_help: The same in words.
     """
 
     metadata = {"render_modes": ["human", "rgb_array", "ansi"], "render_fps": 10}  # noqa: RUF012
     keys: Mapping[str, int]
+    key_help: str
 
     def __init__(
         self,
@@ -168,7 +170,7 @@ class WorldEnv(gym.Env[Array, Any]):
         self._next_states: Any = world.next_states.ravel().data
         self._rewards: Any = world.rewards.ravel().data
         self._terminal: Any = world.terminal.data
-        self._observations = world.observations
+        self._observations: Any = world.observations
 
     def _advance(self) -> None:
         self._tick += 1
@@ -193,9 +195,8 @@ class WorldEnv(gym.Env[Array, Any]):
             self._noise = (noise * world.noise_variance**0.5).astype(np.float32)
 
     def _observe(self, state: int) -> Array:
-        observation: Array
         if self._noisy[self._tick]:
-            observation = self._observations[state] + self._noise[self._tick]
+            observation: Array = self._observations[state] + self._noise[self._tick]
         else:
             observation = self._observations[state].copy()
         if self.render_mode is not None:

@@ -44,6 +44,7 @@ class MazeEnv(WorldEnv):
     """
 
     keys = {"up": 0, "down": 1, "right": 2, "left": 3}  # noqa: RUF012
+    key_help = "Arrow keys move"
 
     def __init__(
         self,

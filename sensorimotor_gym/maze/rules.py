@@ -22,7 +22,7 @@ class Maze:
         y, x = np.nonzero(layout.floor)
         self.positions = np.stack([x, y], axis=1)
         self.walls = layout.walls[y, x]
-        self._state_at = np.full(layout.floor.shape, -1, np.int32)
+        self._state_at: Array = np.full(layout.floor.shape, -1, np.int32)
         self._state_at[y, x] = np.arange(len(x))
         reached = self.positions[:, None] + MOVES * ~self.walls[..., None]
         self.next_states = self._state_at[reached[..., 1], reached[..., 0]]

@@ -1,11 +1,23 @@
 """The pygame window."""
 
+import os
 from collections import deque
 from typing import ClassVar
 from weakref import WeakSet
 
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.rendering.canvas import pygame, surface_of
+
+
+def require_display() -> None:
+    """Refuses to go on if a window would be invisible, unless the user chose such a driver."""
+    try:
+        pygame.display.init()
+        unseen = pygame.display.get_driver() in ("offscreen", "dummy")
+    except pygame.error:
+        unseen = True
+    if unseen and "SDL_VIDEODRIVER" not in os.environ:
+        raise OSError("no display to open a window on; `sensorimotor demo --out DIR` needs none")
 
 
 class Window:

@@ -6,7 +6,7 @@ import numpy as np
 
 from sensorimotor_gym.robot import track
 from sensorimotor_gym.robot.camera import BLUE, GREY, RED, Scene, film, largest_blob
-from sensorimotor_gym.robot.env import FOCUS_KEYS, RobotEnv, focus_caption
+from sensorimotor_gym.robot.env import RobotEnv, focus_caption
 
 _STATES = (track.PHASES, 3)  # phase of the blue robot, focus
 
@@ -34,7 +34,6 @@ class BluebotEnv(RobotEnv):
     title = "Bluebot"
     sensor_names = ("blue seen", "size", "position")
     motor_bins = (3,)
-    keys = FOCUS_KEYS
 
     def __init__(
         self, *, speed: int = 1, continuous: bool = False, render_mode: str | None = None

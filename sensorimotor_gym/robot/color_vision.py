@@ -42,6 +42,7 @@ class ColorVisionEnv(RobotEnv):
     sensor_names = ("red in view", "green in view", "blue in view", "focus size", "focus position")
     motor_bins = (len(TURNS), 3)
     keys = {"left": 3, "right": 15, "space": 9} | {key: 9 + c for key, c in FOCUS_KEYS.items()}
+    key_help = "Left and Right turn, Space waits, R, G and B focus on a colour"
 
     def __init__(
         self, *, speed: int = 1, continuous: bool = False, render_mode: str | None = None

@@ -32,6 +32,8 @@ class RobotEnv(WorldEnv):
             the last motor fastest.
     """
 
+    keys = FOCUS_KEYS
+    key_help = "R, G and B focus on a colour"
     title: str
     sensor_names: tuple[str, ...]
     motor_bins: tuple[int, ...]

@@ -6,7 +6,7 @@ import numpy as np
 
 from sensorimotor_gym.checks import check_integer
 from sensorimotor_gym.robot.camera import BLUE, GREY, RED, Scene, film
-from sensorimotor_gym.robot.env import FOCUS_KEYS, RobotEnv, focus_caption
+from sensorimotor_gym.robot.env import RobotEnv, focus_caption
 
 _AHEAD, _BEHIND = (0.0, -2.2), (0.0, 2.2)
 _MISS_REWARD = -0.25
@@ -32,7 +32,6 @@ class JumpingRobotEnv(RobotEnv):
     title = "Jumping robot"
     sensor_names = ("focus in view",)
     motor_bins = (3,)
-    keys = FOCUS_KEYS
 
     def __init__(
         self,

@@ -35,6 +35,7 @@ class OverheatingToyEnv(RobotEnv):
     sensor_names = ("red", "green", "blue")
     motor_bins = (2,)
     keys = {"down": 0, "up": 1}  # noqa: RUF012
+    key_help = "Up interacts, Down rests"
 
     def __init__(
         self, *, cooling_rate: int = 1, continuous: bool = False, render_mode: str | None = None

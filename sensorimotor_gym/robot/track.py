@@ -23,4 +23,5 @@ def check_speed(speed: int) -> int:
 
 def on_orbit(phase: Array, speed: int) -> Array:
     """Says which phases a robot that set out from the left end passes through."""
-    return np.equal(phase % math.gcd(speed, PHASES), 0)
+    passed: Array = phase % math.gcd(speed, PHASES) == 0
+    return passed

@@ -1,0 +1,6 @@
+"""Lets `python -m sensorimotor_agents.cli` stand in for `sensorimotor`."""
+
+from sensorimotor_agents.cli import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Curious agents, each made of three parts: regions, experts and progress."""

@@ -1,0 +1,253 @@
+"""Category-Based Intrinsic Motivation and its two variants with memory.
+
+From Ontiveros and Sutherland, "Robotic Curiosity and Memory".
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import gymnasium as gym
+import numpy as np
+
+from sensorimotor_agents.agent import Agent, check_env
+from sensorimotor_agents.curiosity import loop
+from sensorimotor_agents.curiosity.experts import ElmanExpert, LocalExperts
+from sensorimotor_agents.curiosity.loop import BEGIN, CHOOSE, GREEDY, LEARN, OBSERVE, Mind, Place
+from sensorimotor_agents.curiosity.parts import Experts, Part, Regions, Shape, make_room, region_ids
+from sensorimotor_agents.curiosity.progress import WindowedProgress
+from sensorimotor_agents.curiosity.regions import GasRegions
+from sensorimotor_agents.maps.stream import MAX_ACTIONS, check_breaks, check_observations
+from sensorimotor_agents.spaces import Motors
+from sensorimotor_gym.arrays import Array
+from sensorimotor_gym.checks import check_integer, check_number
+from sensorimotor_gym.compiling import specialise
+from sensorimotor_gym.draws import new_keys
+
+MAX_CONTEXT = 16_384
+
+
+class History(NamedTuple):
+    """The latest steps that an agent learned from, oldest first.
+
+    Attributes:
+        step: The number of the step.
+        error: The Euclidean error of the forecast, with each sensor scaled to [0, 1].
+        progress: The learning progress of the step's region.
+        region: The id of that region.
+        action: The action taken. For a motor with bins it is the middle of the bin.
+    """
+
+    step: Array
+    error: Array
+    progress: Array
+    region: Array
+    action: Array
+
+
+class CBIM(Agent):
+    """Divides what it senses and does into regions, and seeks those where it is learning fastest.
+
+    It ignores the env's reward.
+
+    Args:
+        env: The env to learn in.
+        window: The number of steps in a context. The paper's CBIM has 1.
+        random_action_rate: The share of actions that are random. At 1 the agent is the control:
+            the same learner with no curiosity.
+        candidates: How many actions are drawn and weighed at each step. By default half as many as
+            there are, from 2 to 10.
+        motor_bins: For a Box of actions, the number of levels of each motor. By default those that
+            the space declares; with none, the motors are continuous.
+        regions: By default `GasRegions()`.
+        experts: By default `LocalExperts()`.
+        progress: By default `WindowedProgress()`.
+        history_size: How many of the latest steps `history` keeps.
+        seed: Seeds the agent and the env's episodes.
+    """
+
+    def __init__(
+        self,
+        env: gym.Env[Any, Any],
+        *,
+        window: int = 1,
+        random_action_rate: float = 0.15,
+        candidates: int | None = None,
+        motor_bins: int | Sequence[int] | None = None,
+        regions: Regions | None = None,
+        experts: Experts | None = None,
+        progress: Part | None = None,
+        history_size: int = 100_000,
+        seed: int | None = None,
+    ) -> None:
+        super().__init__(env, Motors(check_env(env).action_space, motor_bins), seed)
+        self.window = check_integer("window", window, 1, 64)
+        self.random_action_rate = check_number("random_action_rate", random_action_rate, 0, 1)
+        if candidates is None:
+            candidates = min(max(self.motors.count // 2, 2), 10) if self.motors.count else 10
+        self.candidates = check_integer("candidates", candidates, 1, MAX_ACTIONS)
+        self.history_size = check_integer("history_size", history_size, 1, 10**8)
+        self.regions: Regions = regions or GasRegions()
+        self.experts: Experts = experts or LocalExperts()
+        self.progress: Part = progress or WindowedProgress()
+
+        motor_size = int(np.maximum(self.motors.levels, 1).sum())
+        self._context_size = self.window * (self.sensors.size + motor_size)
+        if self._context_size > MAX_CONTEXT:
+            raise ValueError(
+                f"a window of {window} makes contexts of {self._context_size} values, "
+                f"and the limit is {MAX_CONTEXT}"
+            )
+        self._actions = self.motors.all_actions() if 0 < self.motors.count <= MAX_ACTIONS else None
+        self._mind = self._new_mind()
+        self._place = self._new_place(self._generator)
+        self._step: Callable[[Mind, Place, int], int] | None = None
+
+    def forecast(self, observations: Any, actions: Any, episode_starts: Any = None) -> Array:
+        """Returns, for each action, a guess at the flat observation after it. It learns nothing.
+
+        `guesses[t]` is for `observations[t + 1]`, and depends on nothing after `actions[t]`.
+        """
+        readings, commands = self.sensors.read_all(observations), self.motors.commands(actions)
+        starts = np.array(check_breaks(len(readings), len(commands), episode_starts))
+        guesses = np.empty((len(commands), self.sensors.size))
+        place = self._new_place(np.random.default_rng(0))
+        arguments = self._mind, place, readings, commands, starts, guesses
+        specialise(loop.forecast, *arguments)(*arguments)
+        return guesses
+
+    @property
+    def history(self) -> History:
+        """The error, progress, region and action of the latest steps, for plots."""
+        return self.latest(self.history_size)
+
+    def latest(self, steps: int) -> History:
+        """Returns the end of `history`."""
+        end = int(self._mind.settings["steps"][0])
+        step = np.arange(max(0, end - min(steps, self.history_size)), end)
+        rows = self._mind.history[step % self.history_size]
+        regions = rows[:, loop.REGION].astype(np.int64)
+        actions = self.motors.actions(rows[:, loop.COMMAND :])
+        return History(step, rows[:, loop.ERROR], rows[:, loop.PROGRESS], regions, actions)
+
+    @property
+    def n_regions(self) -> int:
+        """The number of regions."""
+        return len(region_ids(self._mind.regions))
+
+    def new_context(self) -> Place:
+        """Returns the context of a new stream, for `observe` and `choose`."""
+        return self._new_place(self._prediction_generator)
+
+    def observe(
+        self, context: Place, observation: Any, action: Any, learn: bool = True
+    ) -> tuple[float, float]:
+        """Follows a stream of someone else's actions by one step.
+
+        Args:
+            context: The stream's context, from `new_context`.
+            observation: What the env returned.
+            action: The action that led to it, or None at the start of an episode.
+            learn: Whether the agent may change.
+
+        Returns:
+            The error of the forecast, and the learning progress, which is 0 without learning.
+        """
+        if action is not None:
+            plain = self.motors.is_plain
+            context.command[:] = (
+                self.motors.number(action) if plain else self.motors.commands([action])
+            )
+        orders = OBSERVE | LEARN * learn | BEGIN * (action is None)
+        self._order(context, self.sensors.read(observation), orders)
+        _, _, error, progress = context.status.item()
+        return error, progress
+
+    def choose(self, context: Place) -> Any:
+        """Returns the action that curiosity would take next in a stream."""
+        return self._order(context, context.reading, CHOOSE)
+
+    def _begin(self, observation: Any) -> Any:
+        orders = BEGIN | OBSERVE | LEARN | CHOOSE
+        return self._order(self._place, self.sensors.read(observation), orders)
+
+    def _advance(self, observation: Any, reward: Any, terminated: bool) -> Any:
+        return self._order(self._place, self.sensors.read(observation), OBSERVE | LEARN | CHOOSE)
+
+    def _new_stream(self) -> Place:
+        return self.new_context()
+
+    def _decide(self, stream: Place, reading: Any, start: bool, deterministic: bool) -> Any:
+        if deterministic:
+            stream.status[["key", "draws"]] = 0, 0
+        elif not stream.status["key"][0]:
+            stream.status["key"] = new_keys(self._prediction_generator, 1)
+        orders = OBSERVE | CHOOSE | BEGIN * start | GREEDY * deterministic
+        return self._order(stream, reading, orders)
+
+    def _order(self, place: Place, reading: Any, orders: int) -> Any:
+        """Runs the kernel on a flat observation, and returns the action of the stream's command."""
+        if getattr(reading, "shape", None) != place.reading.shape:
+            reading = check_observations([reading], self.sensors.size)[0]
+        place.reading[:] = reading
+        step = self._step
+        if step is None:
+            step = self._step = specialise(loop.step, self._mind, place, orders)
+        while (number := step(self._mind, place, orders)) < 0:
+            check_observations([reading], self.sensors.size)
+            self._mind = self._mind._replace(regions=make_room(self._mind.regions))
+        if self._actions is None:
+            return self.motors.actions(place.command[None])[0]
+        return self._actions[number]
+
+    def _new_mind(self) -> Mind:
+        key = int(new_keys(self._generator, 1)[0])
+        shape = Shape(self._context_size, self.sensors.size, self.regions.max_regions, key)
+        # Only [0, 1] is trusted as a range: other bounds are often far wider than the readings.
+        space = self.sensors.flat_space
+        is_share = (space.low == 0) & (space.high == 1)
+        return Mind(
+            regions=self.regions.build(shape),
+            experts=self.experts.build(shape),
+            progress=self.progress.build(shape),
+            settings=np.array([(self.random_action_rate, self.candidates, 0)], loop.SETTINGS),
+            owners=np.full(shape.regions, -1, np.int64),
+            ranges=np.where(is_share, [[0.0], [1.0]], [[np.inf], [-np.inf]]),
+            levels=self.motors.levels,
+            history=np.zeros((self.history_size, loop.COMMAND + len(self.motors.levels))),
+        )
+
+    def _new_place(self, generator: np.random.Generator) -> Place:
+        sensors, motors = self.sensors.size, len(self.motors.levels)
+        return Place(
+            status=np.array([(new_keys(generator, 1)[0], 0, 0, 0)], loop.STATUS),
+            reading=np.zeros(sensors),
+            command=np.zeros(motors),
+            context=np.zeros(self._context_size),
+            memory=np.zeros(self.experts.memory_size),
+            scratch=np.zeros((2, sensors)),
+            candidate=np.zeros(motors),
+        )
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_step": None}
+
+
+class FixWinCBIM(CBIM):
+    """CBIM whose context is the last `window` steps (section 2.2). Other settings are CBIM's."""
+
+    def __init__(self, env: gym.Env[Any, Any], *, window: int = 2, **settings: Any) -> None:
+        super().__init__(env, window=window, **settings)
+
+
+class MonoCBIM(CBIM):
+    """CBIM with one Elman network in place of local experts (section 2.3).
+
+    Args:
+        env: The env to learn in.
+        context_size: The number of hidden units that the network feeds back.
+        **settings: Those of CBIM.
+    """
+
+    def __init__(self, env: gym.Env[Any, Any], *, context_size: int = 4, **settings: Any) -> None:
+        settings.setdefault("experts", ElmanExpert(context_size=context_size))
+        super().__init__(env, **settings)

@@ -1,0 +1,119 @@
+"""What the three parts of a curious agent must do.
+
+A part is a small class of settings whose `build` returns a named tuple of arrays. The compiled
+loop calls the functions below on that tuple, so a new part registers its own for its tuple class:
+
+    @interest.register(MyProgressArrays)
+    def _(progress, region): ...
+
+A context is the last few steps, newest first, each as its sensors scaled to [0, 1] followed by its
+action. A region is a number below `Shape.regions`.
+"""
+
+from functools import singledispatch
+from typing import Any, NamedTuple, Protocol
+
+from sensorimotor_gym.arrays import Array
+from sensorimotor_gym.compiling import generic
+
+
+class Shape(NamedTuple):
+    """The sizes that a part is built for, and a key for its random numbers."""
+
+    context: int
+    sensors: int
+    regions: int
+    key: int
+
+
+class Part(Protocol):
+    """Settings that build the arrays of a part."""
+
+    def build(self, shape: Shape) -> Any:
+        """Returns a named tuple of arrays."""
+
+
+class Regions(Part, Protocol):
+    """Settings of a part that divides the space of contexts."""
+
+    @property
+    def max_regions(self) -> int:
+        """The most regions that there can be at once."""
+
+
+class Experts(Part, Protocol):
+    """Settings of a part that forecasts."""
+
+    @property
+    def memory_size(self) -> int:
+        """How many numbers the experts keep for each stream. They are 0 when an episode starts."""
+
+
+@generic
+def find_region(regions: Any, context: Array) -> int:
+    """Returns the region of a context, or -1 if there is none yet."""
+    raise NotImplementedError
+
+
+@generic
+def learn_region(regions: Any, context: Array) -> int:
+    """Adapts the regions to a context, and returns the one that it fell in."""
+    raise NotImplementedError
+
+
+@generic
+def region_id(regions: Any, region: int) -> int:
+    """Returns an id that changes when the number `region` is given to a new region."""
+    raise NotImplementedError
+
+
+@generic
+def needs_room(regions: Any) -> bool:
+    """Says whether Python must call `make_room` before the regions learn again."""
+    raise NotImplementedError
+
+
+@singledispatch
+def make_room(regions: Any) -> Any:
+    """Returns the regions with arrays large enough for another step. This runs in Python."""
+    raise NotImplementedError
+
+
+@singledispatch
+def region_ids(regions: Any) -> Array:
+    """Returns the ids of the present regions. This runs in Python."""
+    raise NotImplementedError
+
+
+@generic
+def renew(part: Any, region: int, region_id: int) -> None:
+    """Makes the experts, or the progress, start a region afresh."""
+    raise NotImplementedError
+
+
+@generic
+def guess(
+    experts: Any, region: int, context: Array, memory: Array, sensors: Array, learning: bool
+) -> None:
+    """Writes the forecast to `sensors`, and moves the stream's `memory` on by this step."""
+    raise NotImplementedError
+
+
+@generic
+def train(
+    experts: Any, region: int, context: Array, memory: Array, guessed: Array, actual: Array
+) -> None:
+    """Learns from the outcome of the `guess` just made."""
+    raise NotImplementedError
+
+
+@generic
+def record_error(progress: Any, region: int, error: float) -> float:
+    """Takes note of a forecast's Euclidean error, and returns the region's learning progress."""
+    raise NotImplementedError
+
+
+@generic
+def interest(progress: Any, region: int) -> float:
+    """Returns how much the agent wants to visit a region."""
+    raise NotImplementedError

@@ -1,0 +1,111 @@
+"""Regions of sensorimotor space, as the nodes of an Equilibrium Growing Neural Gas."""
+
+import warnings
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from sensorimotor_agents.curiosity.parts import (
+    Shape,
+    find_region,
+    learn_region,
+    make_room,
+    needs_room,
+    region_id,
+    region_ids,
+)
+from sensorimotor_agents.maps.base import NodeLimitWarning
+from sensorimotor_agents.maps.gng import SETTINGS, update
+from sensorimotor_agents.maps.graph import NONE, Graph, has_room, live_slots, new_graph, with_room
+from sensorimotor_agents.maps.index import VACANT, nearest
+from sensorimotor_gym.arrays import Array
+from sensorimotor_gym.checks import check_integer, check_number
+
+
+class Gas(NamedTuple):
+    """The graph, and one record of the settings."""
+
+    graph: Graph
+    settings: Array
+
+
+@dataclass(frozen=True, kw_only=True)
+class GasRegions:
+    """Adds a region every few steps, for as long as contexts fall far from the nearest one.
+
+    Args:
+        error_threshold: The mean squared distance to the nearest region at which growth stops.
+        insertion_interval: The least number of steps between new regions.
+        winner_rate: How far the nearest region moves towards a context. A young region moves
+            further, one over its number of wins.
+        neighbor_rate: How far its neighbours move.
+        max_age: The age at which an edge between regions goes, and with its last edge a region.
+        max_regions: The most regions to grow. Wanting more gives a `NodeLimitWarning`.
+    """
+
+    error_threshold: float = 0.05
+    insertion_interval: int = 10
+    winner_rate: float = 0.05
+    neighbor_rate: float = 0.0
+    max_age: int = 1000
+    max_regions: int = 4096
+
+    def __post_init__(self) -> None:
+        check_number("error_threshold", self.error_threshold)
+        check_integer("insertion_interval", self.insertion_interval, 1, 2**53)
+        check_number("winner_rate", self.winner_rate, 0, 1)
+        check_number("neighbor_rate", self.neighbor_rate, 0, 1)
+        check_integer("max_age", self.max_age, 1, 2**53)
+        check_integer("max_regions", self.max_regions, 2, 65_536)
+
+    def build(self, shape: Shape) -> Gas:
+        """Returns an empty gas."""
+        settings = np.zeros(1, SETTINGS)
+        for name in set(vars(self)) - {"max_regions"}:
+            settings[name] = getattr(self, name)
+        settings["split_factor"], settings["error_decay"] = 0.5, 0.995
+        settings["quick_start"] = True
+        ones = np.ones(shape.context)
+        return Gas(new_graph(0 * ones, ones, np.ones(1), self.max_regions, 0), settings)
+
+
+@find_region.register(Gas)
+def _find(gas: Gas, context: Array) -> int:
+    winner, _ = nearest(gas.graph.index, context, False)
+    return NONE if winner == VACANT else winner
+
+
+@learn_region.register(Gas)
+def _learn(gas: Gas, context: Array) -> int:
+    return update(gas.graph, gas.settings[0], context)
+
+
+@region_id.register(Gas)
+def _id(gas: Gas, region: int) -> int:
+    return int(gas.graph.nodes[region]["id"])
+
+
+@region_ids.register(Gas)
+def _ids(gas: Gas) -> Array:
+    ids: Array = gas.graph.nodes["id"][live_slots(gas.graph)]
+    return ids
+
+
+@needs_room.register(Gas)
+def _needs_room(gas: Gas) -> bool:
+    return not has_room(gas.graph) or gas.graph.tally[0]["refused"] == 1
+
+
+@make_room.register(Gas)
+def _make_room(gas: Gas) -> Gas:
+    graph = with_room(gas.graph)
+    if graph.tally["refused"][0] == 1:
+        graph.tally["refused"] += 1
+        warnings.warn(
+            f"the agent reached max_regions={graph.tally['max_nodes'][0]} and wanted more; "
+            "pass regions=GasRegions(max_regions=...) to let it grow",
+            NodeLimitWarning,
+            stacklevel=1,
+        )
+    return gas._replace(graph=graph)

@@ -1,0 +1,64 @@
+"""Draws a map on an env's frame."""
+
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from sensorimotor_agents.drawing.panels import extend
+from sensorimotor_agents.maps.base import SensorimotorMap
+from sensorimotor_agents.maps.projection import flatten_to_plane
+from sensorimotor_gym.arrays import Array
+from sensorimotor_gym.maze.env import MazeEnv
+from sensorimotor_gym.rendering import canvas
+from sensorimotor_gym.rendering.canvas import dot, pygame, surface_of, write
+from sensorimotor_gym.rendering.maze import MazePainter
+
+_PANEL = 360
+_CAPTION_HEIGHT = 28
+_LINK = canvas.blend(canvas.PURPLE, canvas.PAPER, 0.45)
+
+
+def paint_map(
+    frame: Array, env: gym.Env[Any, Any], learner: SensorimotorMap, node: int | None, caption: str
+) -> Array:
+    """Draws nodes and links over a maze that reads positions, or else in a panel beside it."""
+    height, width, _ = frame.shape
+    maze = _maze_painter(env)
+    side = 0 if maze else _PANEL
+    frame = extend(frame, width + side, max(height, side) + _CAPTION_HEIGHT)
+    surface, y = surface_of(frame), len(frame) - _CAPTION_HEIGHT // 2 - 2
+    dot(surface, [20, y], 4, canvas.PURPLE)
+    write(surface, caption, midleft=(33, y + 1))
+    if not learner.n_nodes:
+        return frame
+    if maze:
+        points, radius = maze.to_pixels(learner.prototypes), min(max(maze.cell_size / 8, 1), 5)
+    else:
+        points, radius = _fit(flatten_to_plane(learner.prototypes), width), 4
+    ids, pixels = learner.node_ids, points.tolist()
+    pairs = np.sort(np.searchsorted(ids, learner.links[:, :2]), axis=1) @ (len(ids), 1)
+    for pair in np.unique(pairs).tolist():
+        pygame.draw.aaline(surface, _LINK, pixels[pair // len(ids)], pixels[pair % len(ids)])
+    for point in pixels:
+        dot(surface, point, radius, canvas.PURPLE)
+    for point in points[ids == node]:
+        dot(surface, point, radius + 3, canvas.INK, ring=2)
+    return frame
+
+
+def _maze_painter(env: gym.Env[Any, Any]) -> MazePainter | None:
+    """Returns the maze's painter if the map's prototypes are places in its picture."""
+    maze = env.unwrapped
+    reads_position = isinstance(maze, MazeEnv) and maze.sensor == "position"
+    if not (reads_position and env.observation_space == maze.observation_space):
+        return None
+    painter = getattr(maze, "painter", None)
+    return painter if isinstance(painter, MazePainter) else None
+
+
+def _fit(points: Array, left: int) -> Array:
+    low, high = points.min(axis=0), points.max(axis=0)
+    shares = (points - (low + high) / 2) / np.where(high > low, high - low, 1)
+    pixels: Array = shares * (_PANEL - 48) + (left + _PANEL / 2, _PANEL / 2)
+    return pixels

@@ -1,0 +1,1 @@
+"""Walks, metrics and the papers' protocols."""

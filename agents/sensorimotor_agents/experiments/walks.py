@@ -1,0 +1,104 @@
+"""Streams of experience to learn from and to be scored on."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import gymnasium as gym
+import numpy as np
+
+from sensorimotor_gym.arrays import Array
+from sensorimotor_gym.checks import check_integer, check_number
+
+
+class Walk(NamedTuple):
+    """A stream. Its first three fields are the arguments of `fit`, `predict` and `forecast`.
+
+    Attributes:
+        observations: One row a step.
+        actions: The action taken after each observation. After an episode's last, it is a filler.
+        episode_starts: Whether each observation is the first of its episode.
+        states: The true state behind each observation, or -1 if the env does not tell. For metrics.
+    """
+
+    observations: Array
+    actions: Array
+    episode_starts: Array
+    states: Array
+
+    @property
+    def stream(self) -> tuple[Array, Array, Array]:
+        """All that a learner may see, as in `TMGWR().fit(*walk.stream)`."""
+        return self.observations, self.actions, self.episode_starts
+
+
+class PaperWalker:
+    """The exploration policy of Ezenkwu and Starkey (section V-A).
+
+    It keeps its direction, but takes one of the other three after meeting a wall, and otherwise
+    with a probability of 10%. It feels a wall as a true state that has not changed, so it belongs
+    to the experimenter and not to a learner.
+    """
+
+    def __init__(self, n_actions: int = 4, seed: int | None = None, turn_probability: float = 0.1):
+        self._n_actions = check_integer("n_actions", n_actions, 2)
+        self._turn_probability = check_number("turn_probability", turn_probability, 0, 1)
+        self._generator = np.random.default_rng(seed)
+        self._action = int(self._generator.integers(n_actions))
+        self._state = -1
+        self._draws: list[list[float]] = []
+
+    def __call__(self, state: int) -> int:
+        """Returns the action to take in the true state `info["state"]`."""
+        if not self._draws:
+            self._draws = self._generator.random((1024, 2)).tolist()
+        turn, choice = self._draws.pop()
+        if state == self._state or turn < self._turn_probability:
+            onward = 1 + int(choice * (self._n_actions - 1))
+            self._action = (self._action + onward) % self._n_actions
+        self._state = state
+        return self._action
+
+
+def paper_walk(env: gym.Env[Any, Any], steps: int = 20_000, seed: int | None = None) -> Walk:
+    """Returns `steps` observations of the paper's walk through a maze.
+
+    For one unbroken walk, make the env with `task="explore", max_episode_steps=-1`.
+    """
+    if not isinstance(env.action_space, gym.spaces.Discrete):
+        raise ValueError(f"the paper's walk needs Discrete actions, got {env.action_space}")
+    return record(env, PaperWalker(int(env.action_space.n), _policy_seed(seed)), steps, seed)
+
+
+def random_walk(env: gym.Env[Any, Any], steps: int = 20_000, seed: int | None = None) -> Walk:
+    """Returns `steps` observations under uniformly random actions."""
+    batch = gym.vector.utils.batch_space(env.action_space, check_integer("steps", steps, 1))
+    batch.seed(_policy_seed(seed))
+    actions = iter(batch.sample())
+    return record(env, lambda _: next(actions), steps, seed)
+
+
+def record(
+    env: gym.Env[Any, Any], policy: Callable[[int], Any], steps: int, seed: int | None
+) -> Walk:
+    """Resets `env` and follows a policy of the true state, through any number of episodes."""
+    observations, actions, states = [], [], []
+    starts = np.zeros(check_integer("steps", steps, 1), bool)
+    observation, info = env.reset(seed=seed)
+    starts[0], ended = True, False
+    for step in range(1, steps + 1):
+        observations.append(observation)
+        states.append(info.get("state", -1))
+        actions.append(policy(states[-1]))
+        if step == steps:
+            break
+        if ended:
+            (observation, info), starts[step], ended = env.reset(), True, False
+        else:
+            observation, _, terminated, truncated, info = env.step(actions[-1])
+            ended = terminated or truncated
+    return Walk(np.array(observations), np.array(actions), starts, np.array(states))
+
+
+def _policy_seed(seed: int | None) -> int:
+    """Keeps the policy's random numbers apart from those of an env with the same seed."""
+    return int(np.random.SeedSequence(seed, spawn_key=(1,)).generate_state(1)[0])

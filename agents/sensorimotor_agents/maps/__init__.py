@@ -1,0 +1,1 @@
+"""Sensorimotor maps, on one graph store."""

@@ -1,0 +1,159 @@
+"""What the maps that commit to one winner a step have in common."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+
+from sensorimotor_agents.maps.base import Context, SensorimotorMap
+from sensorimotor_agents.maps.graph import NONE, REFUSED, Graph, holds, new_graph, with_room
+from sensorimotor_agents.maps.recent import Recent
+from sensorimotor_agents.maps.scale import estimate_units, is_stuck
+from sensorimotor_agents.maps.stream import START
+from sensorimotor_gym.arrays import Array
+from sensorimotor_gym.checks import check_positive
+from sensorimotor_gym.compiling import inline, specialise
+
+CURSOR = np.dtype([("slot", "i8"), ("id", "i8"), ("level", "f8")])
+
+_SCALE_CHECKS = (2, 8, 32, 128, 512, 1024)
+"""The steps at which a map that finds its own unit looks at it again."""
+
+
+class Place(NamedTuple):
+    """Where a stream stands.
+
+    Attributes:
+        cursor: One record: the last winner, and a number that the map carries from step to step.
+        memory: A vector that the map carries from step to step.
+    """
+
+    cursor: Array
+    memory: Array
+
+
+@inline
+def last_winner(graph: Graph, place: Place, arrival: int) -> int:
+    """Returns the slot of the winner before this step, or NONE if there is none to link from."""
+    cursor = place.cursor[0]
+    found = arrival != START and holds(graph, cursor["slot"], cursor["id"])
+    return int(cursor["slot"]) if found else NONE
+
+
+@inline
+def settle(graph: Graph, place: Place, winner: int) -> int:
+    """Records the winner of a step, and returns its id."""
+    node_id: int = graph.nodes[winner]["id"]
+    place.cursor[0]["slot"], place.cursor[0]["id"] = winner, node_id
+    return node_id
+
+
+@dataclass(kw_only=True, eq=False)
+class GrowingMap(SensorimotorMap):
+    """A map that one kernel grows, step by step.
+
+    Args:
+        unit: The distance between neighbouring places, in which the other settings measure. By
+            default it is found for each sensor from the first 1,024 steps; whenever that estimate
+            changes, those steps are learned again.
+    """
+
+    unit: float | None = None
+
+    TABLE_I: ClassVar[dict[str, Any]]
+    _kernel: ClassVar[Callable[..., int]]
+    """(graph, settings, place, observations, arrivals, nodes, first, learn) -> steps done."""
+    _record_type: ClassVar[np.dtype[Any]]
+    """The record that holds the kernel's settings, and any numbers that it keeps."""
+    _compiled: ClassVar[dict[type, Callable[..., int]]] = {}
+
+    def __post_init__(self) -> None:
+        if self.unit is not None:
+            self.unit = check_positive("unit", self.unit)
+        self._check_settings()
+        super().__post_init__()
+
+    @classmethod
+    def table_i(cls, **changes: Any) -> Self:
+        """Returns a map with the settings printed in Table I of Ezenkwu and Starkey."""
+        return cls(**{"unit": 1.0, "max_nodes": 300, **cls.TABLE_I, **changes})
+
+    def estimate(self, context: Context) -> Array:
+        """Returns the prototype of a stream's last winner."""
+        prototype: Array = self.graph.vectors[context.place.cursor["slot"][0], : self._sensors]
+        return prototype.copy()
+
+    def _check_settings(self) -> None:
+        raise NotImplementedError
+
+    def _emphasis(self) -> Array:
+        """Returns the weight of each part of a node's vector in the search for the winner."""
+        return np.ones(1)
+
+    def _forget(self) -> None:
+        super()._forget()
+        self._recent: Recent | None = None
+        self._calibrating = self.unit is None
+        self._settings = np.zeros(1, self._record_type)
+        for setting in fields(self):
+            if setting.name in (self._settings.dtype.names or ()):
+                self._settings[setting.name] = getattr(self, setting.name)
+
+    def _learn(self, context: Context, observations: Array, arrivals: Array, nodes: Array) -> None:
+        if self._graph is None:
+            self._start(observations[0], np.full(observations.shape[1], self.unit or 1.0))
+        while self._calibrating and len(arrivals):
+            done = self._calibrate(context, observations, arrivals, nodes)
+            observations, arrivals, nodes = observations[done:], arrivals[done:], nodes[done:]
+        self._run(context, observations, arrivals, nodes, True)
+
+    def _track(self, context: Context, observations: Array, arrivals: Array, nodes: Array) -> None:
+        self._run(context, observations, arrivals, nodes, False)
+
+    def _run(
+        self, context: Context, observations: Array, arrivals: Array, nodes: Array, learn: bool
+    ) -> None:
+        graph, place = self._graph or self.graph, context.place
+        if place is None or len(place.memory) != self._sensors:
+            place = context.place = Place(np.array([(NONE, NONE, 0)], CURSOR), graph.gains * 0)
+        run = self._compiled.get(type(self))
+        if run is None:
+            example = graph, self._settings, place, observations, arrivals, nodes, 0, learn
+            run = self._compiled[type(self)] = specialise(type(self)._kernel, *example)
+        done = run(graph, self._settings, place, observations, arrivals, nodes, 0, learn)
+        while done < len(nodes):
+            graph = self._graph = with_room(graph)
+            done = run(graph, self._settings, place, observations, arrivals, nodes, done, learn)
+        if not self._warned and graph.tally.item()[REFUSED]:
+            self._warn_of_limit()
+
+    def _start(self, origin: Array, units: Array) -> None:
+        first_id = 0 if self._graph is None else self._graph.tally["next_id"][0]
+        self._graph = new_graph(origin, 1 / units, self._emphasis(), self.max_nodes, first_id)
+
+    def _calibrate(
+        self, context: Context, observations: Array, arrivals: Array, nodes: Array
+    ) -> int:
+        """Learns up to the next look at the scale, and returns the number of steps taken."""
+        recent = self._recent = self._recent or Recent(observations.shape[1])
+        due = next(size for size in _SCALE_CHECKS if size > recent.size)
+        steps = min(due - recent.size, len(arrivals))
+        recent.extend(observations[:steps], arrivals[:steps], context.key)
+        self._run(context, observations[:steps], arrivals[:steps], nodes[:steps], True)
+        if recent.size < due:
+            return steps
+        seen, seen_arrivals, streams = recent.by_stream()
+        units = estimate_units(seen, seen_arrivals)
+        if units is not None and np.abs(units * self.graph.gains - 1).max() > 0.05:
+            self._start(seen[0], units)
+            for key in np.unique(streams):
+                rows, own = streams == key, key == context.key
+                ids = np.empty(rows.sum(), np.int64)
+                self._run(
+                    context if own else Context(key), seen[rows], seen_arrivals[rows], ids, True
+                )
+            nodes[steps - 1] = context.place.cursor["id"][0]
+        if due == _SCALE_CHECKS[-1]:
+            self._recent, self._calibrating = None, is_stuck(seen)
+        return steps

@@ -1,0 +1,60 @@
+"""Links both ways between the two nodes nearest to a reading (competitive Hebbian learning)."""
+
+from sensorimotor_agents.maps.graph import (
+    NONE,
+    Graph,
+    add_link,
+    add_node,
+    find_link,
+    remove_link,
+    remove_node,
+)
+from sensorimotor_gym.arrays import Array
+from sensorimotor_gym.compiling import inline, subroutine
+
+
+@subroutine
+def connect(graph: Graph, one: int, other: int) -> None:
+    """Joins two nodes by a pair of links, whose values add up to the age of the edge."""
+    there, back = add_link(graph, one, other, NONE), add_link(graph, other, one, NONE)
+    graph.links[there]["twin"], graph.links[back]["twin"] = back, there
+
+
+@subroutine
+def disconnect(graph: Graph, one: int, other: int) -> None:
+    """Removes the edge between two nodes, if there is one."""
+    link = find_link(graph, one, other, NONE)
+    if link != NONE:
+        remove_link(graph, other, graph.links[link]["twin"])
+        remove_link(graph, one, link)
+
+
+@inline
+def renew_edges(graph: Graph, winner: int, second: int, max_age: int) -> None:
+    """Renews the edge to the runner-up, ages the winner's others, and prunes what is too old."""
+    links, joined, link = graph.links, False, graph.nodes[winner]["first_link"]
+    while link != NONE:
+        record, twin = links[link], links[links[link]["twin"]]
+        neighbor, link = record["target"], record["next"]
+        record["value"] += 1
+        if neighbor == second:
+            record["value"], twin["value"], joined = 0, 0, True
+        elif record["value"] + twin["value"] > max_age:
+            disconnect(graph, winner, neighbor)
+            if graph.nodes[neighbor]["first_link"] == NONE:
+                remove_node(graph, neighbor)
+    if not joined:
+        connect(graph, winner, second)
+
+
+@inline
+def split_edge(graph: Graph, one: int, other: int, towards: Array) -> int:
+    """Puts a node on the edge between two, midway from `one` to `towards`, if there is room."""
+    for axis in range(len(towards)):
+        graph.query[axis] = (graph.vectors[one, axis] + towards[axis]) / 2
+    added = add_node(graph, graph.query)
+    if added != NONE:
+        disconnect(graph, one, other)
+        connect(graph, added, one)
+        connect(graph, added, other)
+    return added

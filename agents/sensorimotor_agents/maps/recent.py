@@ -1,0 +1,44 @@
+"""A bounded record of the latest steps."""
+
+import numpy as np
+
+from sensorimotor_agents.maps.stream import START
+from sensorimotor_gym.arrays import Array
+
+
+class Recent:
+    """Steps of any number of interleaved streams, kept so that they can be learned again.
+
+    Attributes:
+        observations: One row a step; the first `size` are in use.
+        arrivals: The action before each observation, or START.
+        streams: The key of the context that each step came through.
+    """
+
+    def __init__(self, sensors: int) -> None:
+        self.observations = np.zeros((0, sensors))
+        self.arrivals = np.zeros(0, np.int64)
+        self.streams = np.zeros(0, np.int64)
+        self.size = 0
+
+    def extend(self, observations: Array, arrivals: Array, stream: int) -> None:
+        """Appends steps of one stream."""
+        end = self.size + len(arrivals)
+        if end > len(self.arrivals):
+            rows = 1 << end.bit_length()
+            self.observations = np.resize(self.observations, (rows, self.observations.shape[1]))
+            self.arrivals, self.streams = (
+                np.resize(self.arrivals, rows),
+                np.resize(self.streams, rows),
+            )
+        self.observations[self.size : end] = observations
+        self.arrivals[self.size : end] = arrivals
+        self.streams[self.size : end] = stream
+        self.size = end
+
+    def by_stream(self) -> tuple[Array, Array, Array]:
+        """Returns observations, arrivals and streams, one stream after another."""
+        order = np.argsort(self.streams[: self.size], kind="stable")
+        streams, arrivals = self.streams[order], self.arrivals[order]
+        arrivals[np.diff(streams, prepend=-1) != 0] = START
+        return self.observations[order], arrivals, streams

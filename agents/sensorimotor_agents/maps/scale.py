@@ -1,0 +1,73 @@
+"""Finds the scale of a world from its first readings, so that defaults work in any units."""
+
+import numpy as np
+
+from sensorimotor_agents.maps.stream import START
+from sensorimotor_gym.arrays import Array
+
+_SAME_UNITS_WITHIN = 3.0
+_NODE_REACH = 0.6
+"""About how far a node reaches under the maps' default settings, in units."""
+
+
+def estimate_units(observations: Array, arrivals: Array) -> Array | None:
+    """Returns, for each sensor, the distance between neighbouring places.
+
+    That is the median step, or the spacing of the readings that repeat if those are closer. Where
+    steps vary in length it is widened until two readings in three fall near an earlier one, or a
+    world of many dimensions would get a node for every reading. None means that nothing moved.
+    """
+    changes = np.abs(np.diff(observations, axis=0))
+    within_episodes = changes[arrivals[1:] != START]
+    changes = within_episodes if within_episodes.any() else changes
+    if not changes.any():
+        return None
+    gauges = _gauges(changes)
+    points = (observations - observations[0]) / gauges
+    steps = np.sqrt(np.square(changes / gauges).sum(axis=1))
+    steps = np.sort(steps[steps > 0])
+    unit = stride = steps[(len(steps) - 1) // 2]
+
+    repeated = _repeated(points)
+    if len(repeated) > 1:
+        distances = _squared_distances(repeated)
+        np.fill_diagonal(distances, np.inf)
+        unit = min(stride, np.sqrt(np.median(distances.min(axis=1))) or stride)
+    if np.mean(np.abs(steps - stride) < 0.02 * stride) < 0.3:
+        to_earlier = np.where(np.tri(len(points), k=-1), _squared_distances(points), np.inf)
+        reach = np.sqrt(np.quantile(to_earlier[1:].min(axis=1), 2 / 3))
+        unit = max(unit, reach / _NODE_REACH)
+    units: Array = gauges * unit
+    return units
+
+
+def is_stuck(observations: Array) -> bool:
+    """Says whether the readings are mostly of one place, so that the rest may be mere noise."""
+    repeated = _repeated(observations)
+    return len(repeated) == 1 and bool((observations == repeated).all(axis=1).mean() > 0.5)
+
+
+def _gauges(changes: Array) -> Array:
+    """Returns each sensor's typical change, or one gauge for all if those are much alike."""
+    counts = np.count_nonzero(changes, axis=0)
+    ninth_deciles = np.sort(changes, axis=0)[-1 - counts // 10, np.arange(len(counts))]
+    moving: Array = ninth_deciles[counts > 0]
+    if moving.max() <= _SAME_UNITS_WITHIN * moving.min():
+        return np.full(len(counts), moving.max())
+    gauges: Array = np.where(counts > 0, ninth_deciles, np.median(moving))
+    return gauges
+
+
+def _repeated(points: Array) -> Array:
+    ordered = points[np.lexsort(points.T)]
+    again = np.append(False, (ordered[1:] == ordered[:-1]).all(axis=1))
+    second_sightings: Array = ordered[1:][again[1:] & ~again[:-1]]
+    return second_sightings
+
+
+def _squared_distances(points: Array) -> Array:
+    # einsum rather than BLAS, whose rounding depends on the number of threads.
+    norms = np.square(points).sum(axis=1)
+    products = np.einsum("ik,jk->ij", points, points)
+    distances: Array = np.maximum(norms[:, None] + norms - 2 * products, 0)
+    return distances

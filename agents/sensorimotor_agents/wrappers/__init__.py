@@ -1,0 +1,1 @@
+"""Gymnasium wrappers that learn under any policy."""

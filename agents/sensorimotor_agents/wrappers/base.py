@@ -1,0 +1,60 @@
+"""What the learning wrappers share."""
+
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from sensorimotor_agents.agent import check_env
+from sensorimotor_gym.arrays import Array
+from sensorimotor_gym.rendering.screen import Screen
+
+
+class LearningWrapper(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
+    """Feeds an env's steps to a learner, and draws what that has learned on the env's frames.
+
+    Attributes:
+        frozen: Whether learning is paused.
+    """
+
+    def __init__(self, env: gym.Env[Any, Any], **arguments: Any) -> None:
+        # A copy of the learner would leave the user's own untrained.
+        gym.utils.RecordConstructorArgs.__init__(self, _disable_deepcopy=True, **arguments)
+        gym.Wrapper.__init__(self, check_env(env))
+        self.frozen = False
+        # True between episodes. A step that comes then is an inner wrapper's automatic reset.
+        self._ended = True
+        self._screen: Screen | None = None
+        screen = getattr(env.unwrapped, "screen", None)
+        if env.render_mode == "human" and isinstance(screen, Screen):
+            self._screen = screen
+            screen.add_overlay(self, self._paint)
+
+    def freeze(self) -> None:
+        """Stops learning. The learner still follows the stream."""
+        self.frozen = True
+
+    def unfreeze(self) -> None:
+        """Goes on learning."""
+        self.frozen = False
+
+    def render(self) -> Any:
+        """Returns the env's picture with the learner's added."""
+        picture = self.env.render()
+        if isinstance(picture, str):
+            return f"{picture}{self._describe()}\n"
+        if isinstance(picture, np.ndarray):
+            return self._paint(np.array(picture, np.uint8, order="C"))
+        return picture
+
+    def _show(self) -> None:
+        if self._screen is not None and self._screen.owner is self:
+            self.env.render()
+
+    def _paint(self, frame: Array) -> Array:
+        """Returns the frame, which it may change, with the learner's drawing."""
+        raise NotImplementedError
+
+    def _describe(self) -> str:
+        """Returns a line on the learner."""
+        raise NotImplementedError

@@ -1,0 +1,72 @@
+import numpy as np
+import pytest
+
+from sensorimotor_gym import ENV_IDS
+from sensorimotor_gym.rendering import canvas
+from sensorimotor_gym.rendering.canvas import pygame
+from support import make, python
+
+
+@pytest.mark.parametrize("env_id", ENV_IDS)
+@pytest.mark.parametrize("mode", ["rgb_array", "ansi"])
+def test_pictures_follow_the_world_and_keep_one_even_size(env_id, mode):
+    env = make(env_id, render_mode=mode)
+    env.reset(seed=0)
+    pictures = [(env.step(1), env.render())[1] for _ in range(4)]
+    assert not np.array_equal(pictures[0], pictures[1])
+    if mode == "rgb_array":
+        ((height, width, _),) = {picture.shape for picture in pictures}
+        assert height % 2 == width % 2 == 0
+        assert max(height, width) >= 512
+        assert not np.shares_memory(env.render(), env.render())
+
+
+def test_a_maze_shows_its_parts_where_they_are():
+    env = make("CustomMaze-v0", render_mode="rgb_array")
+    env.reset(seed=0)
+    env.step(2)
+    frame = env.render()
+    places = env.unwrapped.painter.to_pixels(np.array([(2, 1), (5, 3), (2, 2), (3, 3)]))
+    colors = [tuple(frame[y + 4, x]) for x, y in places.astype(int)]
+    assert colors == [canvas.BLUE, canvas.GREEN, canvas.WALL, canvas.PAPER]
+
+
+def test_a_maze_as_text():
+    env = make("CustomMaze-v0", render_mode="ansi")
+    env.reset(seed=0)
+    env.step(2)
+    assert env.render().splitlines()[1:4] == ["#oA.#.#", "#.#...#", "#...#G#"]
+
+
+def test_frames_need_no_display_and_print_nothing():
+    script = """
+import gymnasium as gym
+env = gym.make("sensorimotor_gym:Bluebot-v0", render_mode="rgb_array")
+env.reset(), env.render()
+import pygame
+assert not pygame.display.get_init() and not pygame.mixer.get_init()
+pygame.quit()
+env.step(2), env.render()
+"""
+    done = python("-c", script, SDL_VIDEODRIVER="none", PYGAME_HIDE_SUPPORT_PROMPT=None)
+    assert done.stdout == done.stderr == ""
+
+
+def test_closing_one_env_leaves_another_drawing():
+    first, second = make("Maze7-v0", render_mode="human"), make("Bluebot-v0", render_mode="human")
+    first.reset(), second.reset()
+    first.close(), first.close()
+    second.step(0)
+    assert pygame.display.get_surface().get_size() == (736, 408)
+    second.close()
+    assert not pygame.display.get_init()
+
+
+def test_the_close_button_closes_the_window_for_good():
+    env = make("Maze7-v0", render_mode="human")
+    env.reset()
+    pygame.event.post(pygame.event.Event(pygame.QUIT))
+    env.step(0), env.step(0), env.reset()
+    assert env.unwrapped.screen.closed
+    assert not pygame.display.get_init()
+    env.close()
