@@ -5,7 +5,7 @@ import functools
 import hashlib
 import importlib.util
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -18,6 +18,7 @@ from sensorimotor_gym import draws
 T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., Any])
 
+_PROJECT_MODULE = re.compile(r"sensorimotor_(gym|agents)\..+")
 _PROJECT_IMPORT = re.compile(rb"^from (sensorimotor_\w+\.[\w.]+) import", re.MULTILINE)
 
 # Without reference counts a kernel cannot allocate, but passing it a tuple of arrays is free.
@@ -65,9 +66,10 @@ def specialise(function: F, *arguments: Any) -> F:
     if numba.config.DISABLE_JIT:
         return function
     dispatcher: Any = function
-    if not set(_modules_of_tuples(arguments)) <= _imported(function.__module__):
-        dispatcher = _uncached(dispatcher.py_func)  # The cache would not see a user's own part.
-    return cast(F, dispatcher.compile(tuple(map(numba.typeof, arguments))))
+    types = tuple(map(numba.typeof, arguments))
+    if not all(map(_PROJECT_MODULE.fullmatch, _modules_of_tuples(types))):
+        dispatcher = _uncached(dispatcher.py_func)  # A user's own part may change unseen.
+    return cast(F, dispatcher.compile(types))
 
 
 class _CacheFiles:
@@ -87,7 +89,8 @@ class _CacheFiles:
         self._file(key).save(key, data)
 
     def _file(self, key: Any) -> Any:
-        sources = b"".join(map(_source, sorted(_imported(self._module))))
+        roots = [self._module, *_modules_of_tuples(key[0])]
+        sources = b"".join(map(_source, sorted(set().union(*map(_imported, roots)))))
         setup = repr((key, numba.__version__, numba.config.BOUNDSCHECK)).encode()
         digest = hashlib.sha256(sources + setup).hexdigest()[:24]
         return IndexDataCacheFile(self._folder, f"{self._name}-{digest}", digest)
@@ -98,11 +101,12 @@ def _uncached(function: Callable[..., Any]) -> Any:
     return numba.njit(**_OPTIONS)(function)
 
 
-def _modules_of_tuples(values: tuple[Any, ...]) -> Iterator[str]:
-    for value in values:
-        if hasattr(value, "_fields"):
-            yield type(value).__module__
-            yield from _modules_of_tuples(value)
+def _modules_of_tuples(types: Iterable[Any]) -> Iterator[str]:
+    """Yields the modules of the named tuples among Numba types. Those hold the tuples' methods."""
+    for kind in types:
+        if isinstance(kind, numba.types.BaseNamedTuple):
+            yield kind.instance_class.__module__
+            yield from _modules_of_tuples(kind.types)
 
 
 @functools.cache

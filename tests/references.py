@@ -149,6 +149,53 @@ class NeuralGas(Gas):
         return winner
 
 
+def gng(m, observations, actions, starts):
+    gas = NeuralGas(m, m.max_nodes, m.split_factor, m.error_decay)
+    for x in observations:
+        gas.learn(x)
+    return gas.w, gas.links()
+
+
+def gwr(m, observations, actions, starts):
+    gas = Gas(m.max_age, m.max_nodes)
+    for x in observations:
+        if len(gas.w) < 2:
+            gas.add(x, 1.0)
+            continue
+        winner, second = gas.ranked(x)[:2]
+        gas.renew(winner, second)
+        poor = np.exp(-np.linalg.norm(x - gas.w[winner])) < m.activity_threshold
+        added = poor and gas.value[winner] < 0.1 and gas.split(winner, second, x, 1.0) is not None
+        neighbors = [(n, m.neighbor_rate, 0.1) for n in gas.neighbors(winner)]
+        for n, rate, tau in [(winner, m.winner_rate, 0.3), *neighbors]:
+            gas.move(n, x, 0 if added else rate * gas.value[n])
+            gas.value[n] += tau * 1.05 * (1 - gas.value[n]) - tau
+    return gas.w, gas.links()
+
+
+def tgng(m, observations, actions, starts):
+    gas, links = Gas(0, 0), Transitions(m.max_age, m.prune_by_evidence)
+    for t, x in enumerate(observations):
+        if starts[t]:
+            last, error = None, 0
+        winner = next(iter(gas.ranked(x)), None)
+        if winner is not None:
+            error += m.error_weight * (np.linalg.norm(x - gas.w[winner]) - error)
+        if (winner is None or error > m.error_threshold) and len(gas.w) < m.max_nodes:
+            winner, error = gas.add(x, 0), 0
+        else:
+            gas.move(winner, x, m.winner_rate)
+            for n in {k[1] for k in links.ages if k[0] == winner} - {winner}:
+                gas.move(n, x, m.neighbor_rate)
+        if last is None:
+            links.starts[winner] = links.starts.get(winner, 0) + 1
+        else:
+            for n in links.record(last, winner, actions[t - 1]):
+                del gas.w[n]
+        last = winner
+    return gas.w, set(links.ages)
+
+
 def backpropagation(lower, upper, inputs, actual, rate=0.5):
     """One step, in place. Returns the guess and the hidden layer from before it."""
     inputs = np.append(inputs, 1)

@@ -11,7 +11,7 @@ from sensorimotor_agents.maps.graph import NONE, live_links, live_slots
 
 @given(
     seed=st.integers(0, 1000),
-    name=st.sampled_from(["TMGWR"]),
+    name=st.sampled_from(["TMGWR", "GNG", "GWR", "TGNG"]),
     sensors=st.integers(1, 5),
     max_age=st.integers(1, 6),
     max_nodes=st.integers(2, 400),

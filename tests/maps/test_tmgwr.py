@@ -1,13 +1,11 @@
 import math
-import warnings
 
 import numpy as np
 import pytest
 
-import references
 from sensorimotor_agents import TMGWR, paper_walk, score_map
 from sensorimotor_agents.maps import tmgwr
-from support import make, open_maze
+from support import open_maze
 
 HALL = "\n".join(["." * 20] * 8 + ["...####......####..."] * 2 + ["." * 20] * 9)
 
@@ -38,26 +36,6 @@ def test_equations_6_to_9():
     m.partial_fit([[0.4]], [])  # A new episode, so the global context is 0.4 too.
     share = 0.2 * math.exp(-0.36)
     np.testing.assert_allclose(m.graph.vectors[:2], [[0.2, 0.2], [1 - 0.6 * share, 0.4 * share]])
-
-
-@pytest.mark.parametrize(
-    "learner",
-    [
-        TMGWR(unit=1),
-        TMGWR(unit=1, max_age=1, neighbor_rate=0.3, observation_weight=0.7),
-        TMGWR.table_i(),
-        TMGWR.table_i(kernel_width=0.5, max_age=2, max_nodes=70),
-    ],
-)
-def test_the_kernel_matches_a_plain_reference(learner):
-    walk = paper_walk(make("Maze7-noisy-v0", noise_probability=1), 1500, seed=0)
-    stream = walk.observations.astype(float), walk.actions, walk.episode_starts
-    with warnings.catch_warnings(action="ignore"):
-        learner.fit(*stream)
-    weights, links = references.tmgwr(learner, *stream)
-    assert learner.node_ids.tolist() == list(weights)
-    np.testing.assert_allclose(learner.prototypes, list(weights.values()))
-    assert set(map(tuple, learner.links.tolist())) == links
 
 
 @pytest.mark.parametrize(

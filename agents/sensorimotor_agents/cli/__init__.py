@@ -7,6 +7,8 @@ from typing import Annotated
 
 import typer
 
+from sensorimotor_agents.extras import MissingExtraError
+
 app = typer.Typer(
     help="Mazes and robots for Gymnasium, with agents that learn maps and act from curiosity.",
     no_args_is_help=True,
@@ -50,6 +52,56 @@ def play(
     run_play(env_id, layout, settings or [], seed)
 
 
+Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder to write to.")]
+Jobs = Annotated[int, typer.Option(help="Local processes; -1 is one for each core.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Run trials on this Dask cluster.")
+]
+
+
+@app.command()
+def reproduce(
+    out: Out,
+    paper: Annotated[str | None, typer.Option(help="tmgwr or cbim; by default both.")] = None,
+    experiment: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="maps, small-maze, large-maze, disambiguation, color-vision, bluebot, jumping or "
+            "toy; may be repeated."
+        ),
+    ] = None,
+    quick: Annotated[bool, typer.Option("--quick", help="Few seeds and short runs.")] = False,
+    tuned: Annotated[Path | None, typer.Option(help="A tuned.json from `tune`.")] = None,
+    jobs: Jobs = -1,
+    scheduler: Scheduler = None,
+) -> None:
+    """Check the claims of both papers, and write a report. Run it again to resume."""
+    from sensorimotor_agents.experiments.reproduce import reproduce as run
+    from sensorimotor_agents.experiments.runner import Runner
+
+    runner = Runner(jobs=jobs, scheduler=scheduler, store=out / "trials", progress=True)
+    only = [*([paper] if paper else []), *(experiment or [])]
+    counts = run(out, only=only, quick=quick, tuned=tuned, runner=runner)["verdict"].value_counts()
+    verdicts = ", ".join(f"{name} {count}" for name, count in counts.items()) or "none"
+    print(f"Verdicts: {verdicts}. Wrote {out / 'report.html'}")
+
+
+@app.command()
+def tune(
+    out: Out,
+    trials: Annotated[int, typer.Option(min=1, help="The budget of each algorithm.")] = 150,
+    jobs: Jobs = -1,
+    scheduler: Scheduler = None,
+) -> None:
+    """Tune GNG, GWR, TGNG and TMGWR for purity, as the paper did."""
+    from sensorimotor_agents.experiments.runner import Runner
+    from sensorimotor_agents.experiments.tuning import tune as run
+
+    runner = Runner(jobs=jobs, scheduler=scheduler, store=out / "trials", progress=True)
+    run(out, trials, runner=runner)
+    print(f"Wrote {out / 'tuned.json'}; pass it to `sensorimotor reproduce --tuned`")
+
+
 def main() -> None:
     """Runs the command line. A user's mistake gets one line, and no traceback."""
     warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
@@ -60,6 +112,6 @@ def main() -> None:
         sys.exit(text if text.startswith("Usage") else f"error: {text}")
     except typer.Abort:
         sys.exit(130)
-    except (ValueError, OSError) as error:
+    except (ValueError, OSError, MissingExtraError) as error:
         sys.exit(f"error: {' '.join(str(error).split())}")
     sys.exit(code)

@@ -13,7 +13,14 @@ from sensorimotor_agents.agent import Agent, check_env
 from sensorimotor_agents.curiosity import loop
 from sensorimotor_agents.curiosity.experts import ElmanExpert, LocalExperts
 from sensorimotor_agents.curiosity.loop import BEGIN, CHOOSE, GREEDY, LEARN, OBSERVE, Mind, Place
-from sensorimotor_agents.curiosity.parts import Experts, Part, Regions, Shape, make_room, region_ids
+from sensorimotor_agents.curiosity.parts import (
+    Experts,
+    Part,
+    Regions,
+    Shape,
+    make_room,
+    region_centers,
+)
 from sensorimotor_agents.curiosity.progress import WindowedProgress
 from sensorimotor_agents.curiosity.regions import GasRegions
 from sensorimotor_agents.maps.stream import MAX_ACTIONS, check_breaks, check_observations
@@ -132,7 +139,12 @@ class CBIM(Agent):
     @property
     def n_regions(self) -> int:
         """The number of regions."""
-        return len(region_ids(self._mind.regions))
+        return len(self.region_centers)
+
+    @property
+    def region_centers(self) -> Array:
+        """A typical context of each region: scaled sensors and one-hot actions, newest first."""
+        return region_centers(self._mind.regions)
 
     def new_context(self) -> Place:
         """Returns the context of a new stream, for `observe` and `choose`."""

@@ -5,8 +5,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-# The cache of the kernels below watches the modules that are imported here.
-from sensorimotor_agents.curiosity.experts import Networks  # noqa: F401
 from sensorimotor_agents.curiosity.parts import (
     find_region,
     guess,
@@ -18,8 +16,6 @@ from sensorimotor_agents.curiosity.parts import (
     renew,
     train,
 )
-from sensorimotor_agents.curiosity.progress import ErrorWindows  # noqa: F401
-from sensorimotor_agents.curiosity.regions import Gas  # noqa: F401
 from sensorimotor_agents.maps.base import in_range
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.compiling import inline, kernel

@@ -80,8 +80,8 @@ def make_room(regions: Any) -> Any:
 
 
 @singledispatch
-def region_ids(regions: Any) -> Array:
-    """Returns the ids of the present regions. This runs in Python."""
+def region_centers(regions: Any) -> Array:
+    """Returns a typical context of each region. This runs in Python."""
     raise NotImplementedError
 
 

@@ -12,8 +12,8 @@ from sensorimotor_agents.curiosity.parts import (
     learn_region,
     make_room,
     needs_room,
+    region_centers,
     region_id,
-    region_ids,
 )
 from sensorimotor_agents.maps.base import NodeLimitWarning
 from sensorimotor_agents.maps.gng import SETTINGS, update
@@ -78,7 +78,8 @@ def _find(gas: Gas, context: Array) -> int:
 
 @learn_region.register(Gas)
 def _learn(gas: Gas, context: Array) -> int:
-    return update(gas.graph, gas.settings[0], context)
+    winner, second = nearest(gas.graph.index, context, True)
+    return update(gas.graph, gas.settings[0], context, winner, second)
 
 
 @region_id.register(Gas)
@@ -86,10 +87,10 @@ def _id(gas: Gas, region: int) -> int:
     return int(gas.graph.nodes[region]["id"])
 
 
-@region_ids.register(Gas)
-def _ids(gas: Gas) -> Array:
-    ids: Array = gas.graph.nodes["id"][live_slots(gas.graph)]
-    return ids
+@region_centers.register(Gas)
+def _centers(gas: Gas) -> Array:
+    centers: Array = gas.graph.vectors[live_slots(gas.graph)]
+    return centers
 
 
 @needs_room.register(Gas)

@@ -4,11 +4,14 @@ Equation numbers are those of Ezenkwu and Starkey. A node stands for the state t
 often. Self-links are left out, and a link that touches a node which never wins is false.
 """
 
+import functools
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from sensorimotor_agents.agent import Agent
 from sensorimotor_agents.experiments.walks import Walk
+from sensorimotor_agents.maps.base import SensorimotorMap
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.world import World
 
@@ -42,7 +45,8 @@ def node_states(nodes: Any, states: Any) -> dict[int, int]:
     return dict(zip(winners.tolist(), majorities.tolist(), strict=True))
 
 
-def true_links(world: World) -> set[tuple[int, int]]:
+@functools.lru_cache(maxsize=2)
+def true_links(world: World) -> frozenset[tuple[int, int]]:
     """Returns the pairs of different states that an episode can pass between in one step."""
     frontier, links = world.start_states.tolist(), set()
     reached = set(frontier)
@@ -53,13 +57,13 @@ def true_links(world: World) -> set[tuple[int, int]]:
             if target not in reached:
                 reached.add(target)
                 frontier.append(target)
-    return links
+    return frozenset(links)
 
 
 def judge_links(graph: Any, nodes: Any, states: Any, world: World) -> dict[tuple[int, int], bool]:
     """Says of each pair of different nodes that `graph` links whether the link is true."""
-    possible = true_links(world)
-    return {pair: moved in possible for pair, moved in _as_states(graph, nodes, states).items()}
+    moves, possible = _as_states(graph.edges(), node_states(nodes, states)), true_links(world)
+    return {pair: move in possible for pair, move in moves.items()}
 
 
 def sensorimotor_link_error(graph: Any, nodes: Any, states: Any, world: World) -> float:
@@ -71,38 +75,48 @@ def sensorimotor_link_error(graph: Any, nodes: Any, states: Any, world: World) -
         states: The true state at each of those steps.
         world: The tables, `env.unwrapped.world`.
     """
-    verdicts = judge_links(graph, nodes, states, world)
-    return (len(verdicts) - sum(verdicts.values()) + _TAU) / (len(verdicts) + _TAU)
+    return _score(graph.edges(), len(graph), nodes, states, world).link_error
 
 
 def links_found(graph: Any, nodes: Any, states: Any, world: World) -> float:
     """Returns the share of the world's true links that the map holds."""
-    possible = true_links(world)
-    found = possible.intersection(_as_states(graph, nodes, states).values())
-    return len(found) / len(possible) if possible else 1.0
+    return _score(graph.edges(), len(graph), nodes, states, world).links_found
 
 
 def score_map(learner: Any, walk: Walk, world: World) -> MapScore:
-    """Scores a fitted map on a walk, best a new one."""
-    graph, nodes = learner.to_networkx(), learner.predict(*walk.stream)
-    return MapScore(
-        purity(nodes, walk.states),
-        sensorimotor_link_error(graph, nodes, walk.states, world),
-        links_found(graph, nodes, walk.states, world),
-        len(graph),
-    )
+    """Scores a fitted map on a walk, best a new one. It needs `predict` and `to_networkx`."""
+    nodes = np.concatenate([learner.predict(*episode) for episode in walk.episodes()])
+    if isinstance(learner, SensorimotorMap):  # Building the graph would take most of the time.
+        return _score(learner.links[:, :2].tolist(), learner.n_nodes, nodes, walk.states, world)
+    graph = learner.to_networkx().to_directed()
+    return _score(graph.edges(), len(graph), nodes, walk.states, world)
 
 
 def forecast_error(agent: Any, walk: Walk) -> float:
     """Returns the mean squared error of an agent's forecasts of a walk, summed over sensors."""
-    guesses = np.asarray(agent.forecast(*walk.stream))[: len(walk.observations) - 1]
-    errors = (guesses - walk.observations[1:]).reshape(len(guesses), -1)
-    return float(np.square(errors[~walk.episode_starts[1:]]).sum(axis=1).mean())
+    misses = []
+    for observations, actions in walk.episodes():
+        guesses = np.asarray(agent.forecast(observations, actions))[: len(actions) - 1]
+        actual = agent.sensors.read_all(observations) if isinstance(agent, Agent) else observations
+        misses.append(np.square(guesses - actual[1:]).ravel())
+    return float(np.concatenate(misses).sum() / (len(walk.actions) - len(misses)))
 
 
-def _as_states(graph: Any, nodes: Any, states: Any) -> dict[tuple[int, int], tuple[int, int]]:
-    state_of = node_states(nodes, states)
-    return {(a, b): (state_of.get(a, -1), state_of.get(b, -1)) for a, b in graph.edges() if a != b}
+def _score(edges: Any, size: int, nodes: Any, states: Any, world: World) -> MapScore:
+    winners, majorities, counts = _majorities(nodes, states)
+    moves = _as_states(edges, dict(zip(winners.tolist(), majorities.tolist(), strict=True)))
+    possible = true_links(world)
+    false = sum(move not in possible for move in moves.values())
+    return MapScore(
+        purity=float(counts.sum() / len(nodes)),
+        link_error=(false + _TAU) / (len(moves) + _TAU),
+        links_found=len(possible.intersection(moves.values())) / len(possible) if possible else 1.0,
+        nodes=size,
+    )
+
+
+def _as_states(edges: Any, state_of: dict[int, int]) -> dict[tuple[int, int], tuple[int, int]]:
+    return {(a, b): (state_of.get(a, -1), state_of.get(b, -1)) for a, b in edges if a != b}
 
 
 def _majorities(nodes: Any, states: Any) -> tuple[Array, Array, Array]:

@@ -1,6 +1,6 @@
 """Streams of experience to learn from and to be scored on."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import gymnasium as gym
@@ -29,6 +29,11 @@ class Walk(NamedTuple):
     def stream(self) -> tuple[Array, Array, Array]:
         """All that a learner may see, as in `TMGWR().fit(*walk.stream)`."""
         return self.observations, self.actions, self.episode_starts
+
+    def episodes(self) -> Iterator[tuple[Array, Array]]:
+        """Yields the observations and actions of each episode, for learners that take no more."""
+        cuts = np.flatnonzero(self.episode_starts[1:]) + 1
+        return zip(np.split(self.observations, cuts), np.split(self.actions, cuts), strict=True)
 
 
 class PaperWalker:

@@ -4,14 +4,17 @@ Fritzke, "A Growing Neural Gas Network Learns Topologies"; the variant is as Ont
 Sutherland describe it. A node's value is its accumulated error.
 """
 
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from sensorimotor_agents.maps.graph import NONE, Graph, add_node, pull, squared_distance
+from sensorimotor_agents.maps.graph import NONE, Graph, pull, squared_distance
+from sensorimotor_agents.maps.growing import GrowingMap, Place, find_winner
 from sensorimotor_agents.maps.index import VACANT, nearest
-from sensorimotor_agents.maps.nearness import renew_edges, split_edge
+from sensorimotor_agents.maps.nearness import renew_edges, seed_node, split_edge
 from sensorimotor_gym.arrays import Array
+from sensorimotor_gym.checks import check_choice, check_integer, check_number
 from sensorimotor_gym.compiling import inline
 
 SETTINGS = np.dtype(
@@ -32,13 +35,11 @@ SETTINGS = np.dtype(
 
 
 @inline
-def update(graph: Graph, settings: Any, observation: Array) -> int:
-    """Learns one observation, and returns the slot of the node that was nearest to it."""
+def update(graph: Graph, settings: Any, observation: Array, winner: int, second: int) -> int:
+    """Learns an observation, given the two nodes nearest to it. Returns the slot of its node."""
     graph.tally[0]["steps"] += 1
-    winner, second = nearest(graph.index, observation, True)
     if second == VACANT:
-        seeded = winner != VACANT and squared_distance(graph, winner, observation) == 0
-        return winner if seeded else add_node(graph, observation)
+        return seed_node(graph, winner, observation)
     error = squared_distance(graph, winner, observation)
     graph.nodes[winner]["value"] += error * (1 + settings["inflation"])
     settings["mean_error"] += (1 - settings["error_decay"]) * (error - settings["mean_error"])
@@ -83,3 +84,69 @@ def _insert(graph: Graph, split_factor: float) -> None:
     nodes[worst]["value"] *= split_factor
     nodes[partner]["value"] *= split_factor
     nodes[added]["value"] = nodes[worst]["value"]
+
+
+class Rule(NamedTuple):
+    """One record of SETTINGS, under a type that selects this algorithm."""
+
+    settings: Array
+
+
+@find_winner.register(Rule)
+def _step(
+    rule: Rule, graph: Graph, place: Place, observation: Array, arrival: int, learn: bool
+) -> int:
+    winner, second = nearest(graph.index, observation, learn)
+    return update(graph, rule.settings[0], observation, winner, second) if learn else winner
+
+
+@dataclass(kw_only=True, eq=False)
+class GNG(GrowingMap):
+    """A map that adds a node at intervals, where error has built up, and links by nearness.
+
+    Its links run both ways and hold no action. The first two readings that differ are its first
+    nodes, so it makes no random choice.
+
+    Args:
+        winner_rate: ε_b, how far the winner moves.
+        neighbor_rate: ε_n, how far its neighbours move.
+        insertion_interval: λ, the steps from one new node to the next.
+        split_factor: δ, what multiplies the errors of the two nodes that a new one goes between.
+        error_decay: ρ, what multiplies all errors at each step.
+        max_age: T_max, the age beyond which an edge goes.
+        error_threshold: No node is added while the mean squared distance to the winner is below
+            this. At 0 the algorithm is Fritzke's.
+        quick_start: Whether a young winner moves further: one over its number of wins.
+    """
+
+    winner_rate: float = 0.05
+    neighbor_rate: float = 0.0
+    insertion_interval: int = 10
+    split_factor: float = 0.5
+    error_decay: float = 0.995
+    max_age: int = 50
+    error_threshold: float = 0.05
+    quick_start: bool = True
+
+    has_action_links: ClassVar[bool] = False
+    TABLE_I: ClassVar[dict[str, Any]] = {
+        "winner_rate": 0.7923,
+        "neighbor_rate": 0.1144,
+        "insertion_interval": 68,
+        "split_factor": 0.4832,
+        "error_decay": 0.9185,
+        "max_age": 21,
+        "error_threshold": 0.0,
+        "quick_start": False,
+    }
+    _rule_type = Rule
+    _record_type = SETTINGS
+
+    def _check_settings(self) -> None:
+        for name in ("winner_rate", "neighbor_rate", "split_factor"):
+            check_number(name, getattr(self, name), 0, 1)
+        check_number("error_decay", self.error_decay, 0.01, 1)
+        check_number("error_threshold", self.error_threshold)
+        check_integer("insertion_interval", self.insertion_interval, 1, 2**53)
+        check_integer("max_age", self.max_age, 0, 2**53)
+        check_choice("quick_start", self.quick_start, [True, False])

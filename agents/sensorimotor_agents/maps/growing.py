@@ -7,13 +7,21 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 
 from sensorimotor_agents.maps.base import Context, SensorimotorMap
-from sensorimotor_agents.maps.graph import NONE, REFUSED, Graph, holds, new_graph, with_room
+from sensorimotor_agents.maps.graph import (
+    NONE,
+    REFUSED,
+    Graph,
+    has_room,
+    holds,
+    new_graph,
+    with_room,
+)
 from sensorimotor_agents.maps.recent import Recent
 from sensorimotor_agents.maps.scale import estimate_units, is_stuck
 from sensorimotor_agents.maps.stream import START
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.checks import check_positive
-from sensorimotor_gym.compiling import inline, specialise
+from sensorimotor_gym.compiling import generic, inline, kernel, specialise
 
 CURSOR = np.dtype([("slot", "i8"), ("id", "i8"), ("level", "f8")])
 
@@ -41,12 +49,36 @@ def last_winner(graph: Graph, place: Place, arrival: int) -> int:
     return int(cursor["slot"]) if found else NONE
 
 
-@inline
-def settle(graph: Graph, place: Place, winner: int) -> int:
-    """Records the winner of a step, and returns its id."""
-    node_id: int = graph.nodes[winner]["id"]
-    place.cursor[0]["slot"], place.cursor[0]["id"] = winner, node_id
-    return node_id
+@generic
+def find_winner(
+    rule: Any, graph: Graph, place: Place, observation: Array, arrival: int, learn: bool
+) -> int:
+    """One step of a map's algorithm, which returns the slot of the winner.
+
+    Each map registers its own for its rule: a named tuple round the record of its settings.
+    """
+    raise NotImplementedError
+
+
+@kernel
+def follow(
+    rule: Any,
+    graph: Graph,
+    place: Place,
+    observations: Array,
+    arrivals: Array,
+    nodes: Array,
+    first: int,
+    learn: bool,
+) -> int:
+    """Runs a map over a stream from step `first`. Returns early if the graph needs room."""
+    for t in range(first, len(nodes)):
+        if learn and not has_room(graph):
+            return t
+        winner = find_winner(rule, graph, place, observations[t], arrivals[t], learn)
+        nodes[t] = graph.nodes[winner]["id"]
+        place.cursor[0]["slot"], place.cursor[0]["id"] = winner, nodes[t]
+    return len(nodes)
 
 
 @dataclass(kw_only=True, eq=False)
@@ -62,8 +94,7 @@ class GrowingMap(SensorimotorMap):
     unit: float | None = None
 
     TABLE_I: ClassVar[dict[str, Any]]
-    _kernel: ClassVar[Callable[..., int]]
-    """(graph, settings, place, observations, arrivals, nodes, first, learn) -> steps done."""
+    _rule_type: ClassVar[type]
     _record_type: ClassVar[np.dtype[Any]]
     """The record that holds the kernel's settings, and any numbers that it keeps."""
     _compiled: ClassVar[dict[type, Callable[..., int]]] = {}
@@ -77,7 +108,12 @@ class GrowingMap(SensorimotorMap):
     @classmethod
     def table_i(cls, **changes: Any) -> Self:
         """Returns a map with the settings printed in Table I of Ezenkwu and Starkey."""
-        return cls(**{"unit": 1.0, "max_nodes": 300, **cls.TABLE_I, **changes})
+        return cls(**cls.table_i_settings() | changes)
+
+    @classmethod
+    def table_i_settings(cls) -> dict[str, Any]:
+        """Returns those settings, with the paper's unit and its cap on nodes."""
+        return {"unit": 1.0, "max_nodes": 300, **cls.TABLE_I}
 
     def estimate(self, context: Context) -> Array:
         """Returns the prototype of a stream's last winner."""
@@ -95,10 +131,11 @@ class GrowingMap(SensorimotorMap):
         super()._forget()
         self._recent: Recent | None = None
         self._calibrating = self.unit is None
-        self._settings = np.zeros(1, self._record_type)
+        record = np.zeros(1, self._record_type)
         for setting in fields(self):
-            if setting.name in (self._settings.dtype.names or ()):
-                self._settings[setting.name] = getattr(self, setting.name)
+            if setting.name in (record.dtype.names or ()):
+                record[setting.name] = getattr(self, setting.name)
+        self._rule = self._rule_type(record)
 
     def _learn(self, context: Context, observations: Array, arrivals: Array, nodes: Array) -> None:
         if self._graph is None:
@@ -119,12 +156,12 @@ class GrowingMap(SensorimotorMap):
             place = context.place = Place(np.array([(NONE, NONE, 0)], CURSOR), graph.gains * 0)
         run = self._compiled.get(type(self))
         if run is None:
-            example = graph, self._settings, place, observations, arrivals, nodes, 0, learn
-            run = self._compiled[type(self)] = specialise(type(self)._kernel, *example)
-        done = run(graph, self._settings, place, observations, arrivals, nodes, 0, learn)
+            example = self._rule, graph, place, observations, arrivals, nodes, 0, learn
+            run = self._compiled[type(self)] = specialise(follow, *example)
+        done = run(self._rule, graph, place, observations, arrivals, nodes, 0, learn)
         while done < len(nodes):
             graph = self._graph = with_room(graph)
-            done = run(graph, self._settings, place, observations, arrivals, nodes, done, learn)
+            done = run(self._rule, graph, place, observations, arrivals, nodes, done, learn)
         if not self._warned and graph.tally.item()[REFUSED]:
             self._warn_of_limit()
 

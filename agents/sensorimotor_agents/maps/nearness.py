@@ -8,7 +8,9 @@ from sensorimotor_agents.maps.graph import (
     find_link,
     remove_link,
     remove_node,
+    squared_distance,
 )
+from sensorimotor_agents.maps.index import VACANT
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.compiling import inline, subroutine
 
@@ -58,3 +60,11 @@ def split_edge(graph: Graph, one: int, other: int, towards: Array) -> int:
         connect(graph, added, one)
         connect(graph, added, other)
     return added
+
+
+@inline
+def seed_node(graph: Graph, winner: int, observation: Array) -> int:
+    """Returns the node of an observation while there are fewer than two, adding it if it is new."""
+    if winner != VACANT and squared_distance(graph, winner, observation) == 0:
+        return winner
+    return add_node(graph, observation)

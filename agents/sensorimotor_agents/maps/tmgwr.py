@@ -6,7 +6,7 @@ for Sensorimotor Map Learning". A node's vector is its weight w followed by its 
 
 import math
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -14,17 +14,16 @@ from sensorimotor_agents.maps.graph import (
     NONE,
     Graph,
     add_node,
-    has_room,
     pull,
     squared_distance,
 )
-from sensorimotor_agents.maps.growing import GrowingMap, Place, last_winner, settle
+from sensorimotor_agents.maps.growing import GrowingMap, Place, find_winner, last_winner
 from sensorimotor_agents.maps.index import VACANT, nearest
 from sensorimotor_agents.maps.stream import START
-from sensorimotor_agents.maps.transitions import record_start, record_transition
+from sensorimotor_agents.maps.transitions import is_first_link_to, record_step
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.checks import check_choice, check_integer, check_number, check_positive
-from sensorimotor_gym.compiling import inline, kernel
+from sensorimotor_gym.compiling import inline
 
 SETTINGS = np.dtype(
     [
@@ -70,65 +69,49 @@ def neighborhood(distance_squared: float, kernel_width: float, radius: float) ->
 def adapt(graph: Graph, settings: Any, winner: int) -> None:
     """Equations 6 to 9: moves the winner, and the nodes it links to, towards the query."""
     pull(graph, winner, graph.query, settings["winner_rate"])
-    first = link = graph.nodes[winner]["first_link"] if settings["neighbor_rate"] else NONE
+    link = graph.nodes[winner]["first_link"] if settings["neighbor_rate"] else NONE
     while link != NONE:
         neighbor = graph.links[link]["target"]
         distance_squared = squared_distance(graph, neighbor, graph.query)
         share = neighborhood(
             distance_squared, settings["kernel_width"], settings["neighborhood_radius"]
         )
-        if share and neighbor != winner and _first_link_to(graph, first, neighbor) == link:
+        if share and neighbor != winner and is_first_link_to(graph, winner, link):
             pull(graph, neighbor, graph.query, share * settings["neighbor_rate"])
         link = graph.links[link]["next"]
 
 
-@inline
-def _first_link_to(graph: Graph, link: int, target: int) -> int:
-    """Several actions may lead to one neighbour, which must still move only once."""
-    while graph.links[link]["target"] != target:
-        link = graph.links[link]["next"]
-    return link
+class Rule(NamedTuple):
+    """One record of SETTINGS, under a type that selects this algorithm."""
+
+    settings: Array
 
 
-@kernel
-def run(
-    graph: Graph,
-    records: Array,
-    place: Place,
-    observations: Array,
-    arrivals: Array,
-    nodes: Array,
-    first: int,
-    learn: bool,
+@find_winner.register(Rule)
+def _step(
+    rule: Rule, graph: Graph, place: Place, observation: Array, arrival: int, learn: bool
 ) -> int:
     """Algorithm 1 or, without `learn`, its choice of winners alone."""
-    settings, query, sensors = records[0], graph.query, observations.shape[1]
-    for t in range(first, len(nodes)):
-        if learn and not has_room(graph):
-            return t
-        fresh = arrivals[t] == START or place.cursor[0]["id"] == NONE
-        for axis in range(sensors):
-            query[axis] = observations[t, axis]
-            query[sensors + axis] = query[axis] if fresh else place.memory[axis]
-        winner, _ = nearest(graph.index, query, False)
-        if learn:
-            previous, added = last_winner(graph, place, arrivals[t]), NONE
-            if winner == VACANT or settings["activity_threshold"] > similarity(
-                squared_distance(graph, winner, query), settings["kernel_width"]
-            ):
-                added = add_node(graph, query)
-            if added == NONE:
-                adapt(graph, settings, winner)
-            else:
-                winner = added
-            if previous != NONE:
-                pruning = settings["max_age"], settings["prune_by_evidence"]
-                record_transition(graph, previous, winner, arrivals[t], *pruning)
-            elif fresh:
-                record_start(graph, winner)
-        merge_context(graph.vectors[winner], settings["recency"], place.memory)
-        nodes[t] = settle(graph, place, winner)
-    return len(nodes)
+    settings, query, sensors = rule.settings[0], graph.query, len(observation)
+    fresh = arrival == START or place.cursor[0]["id"] == NONE
+    for axis in range(sensors):
+        query[axis] = observation[axis]
+        query[sensors + axis] = query[axis] if fresh else place.memory[axis]
+    winner, _ = nearest(graph.index, query, False)
+    if learn:
+        added = NONE
+        if winner == VACANT or settings["activity_threshold"] > similarity(
+            squared_distance(graph, winner, query), settings["kernel_width"]
+        ):
+            added = add_node(graph, query)
+        if added == NONE:
+            adapt(graph, settings, winner)
+        else:
+            winner = added
+        pruning = settings["max_age"], settings["prune_by_evidence"]
+        record_step(graph, last_winner(graph, place, arrival), winner, arrival, *pruning)
+    merge_context(graph.vectors[winner], settings["recency"], place.memory)
+    return winner
 
 
 @dataclass(kw_only=True, eq=False)
@@ -172,7 +155,7 @@ class TMGWR(GrowingMap):
         "max_age": 17,
         "prune_by_evidence": False,
     }
-    _kernel = run
+    _rule_type = Rule
     _record_type = SETTINGS
 
     def _check_settings(self) -> None:

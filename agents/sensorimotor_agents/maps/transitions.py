@@ -1,13 +1,14 @@
 """Directed links between successive winners, which age and are pruned (Algorithm 1, 23 to 29)."""
 
 from sensorimotor_agents.maps.graph import NONE, Graph, add_link, remove_link, remove_node
+from sensorimotor_agents.maps.stream import START
 from sensorimotor_gym.compiling import inline, subroutine
 
 _STARTS_THAT_CONFIRM = 2
 
 
 @inline
-def record_transition(
+def record_step(
     graph: Graph, source: int, target: int, action: int, max_age: int, by_evidence: bool
 ) -> None:
     """Creates or renews the link just travelled. Renewing it ages its rivals.
@@ -16,6 +17,10 @@ def record_transition(
     are only those of the same action, which this step contradicts; and a node that no link leads
     to any more is retired, whether or not links leave it.
     """
+    if source == NONE:
+        # No link need lead to a place where episodes start, so those are counted.
+        graph.nodes[target]["value"] += action == START
+        return
     links, known, travelled, link = graph.links, False, False, graph.nodes[source]["first_link"]
     while link != NONE:
         same_action = links[link]["action"] == action
@@ -38,9 +43,12 @@ def record_transition(
 
 
 @inline
-def record_start(graph: Graph, slot: int) -> None:
-    """Counts an episode that began at a node. No link need lead to such a place."""
-    graph.nodes[slot]["value"] += 1
+def is_first_link_to(graph: Graph, source: int, link: int) -> bool:
+    """Picks one of the links that several actions may make to one neighbour."""
+    first = graph.nodes[source]["first_link"]
+    while graph.links[first]["target"] != graph.links[link]["target"]:
+        first = graph.links[first]["next"]
+    return bool(first == link)
 
 
 @subroutine

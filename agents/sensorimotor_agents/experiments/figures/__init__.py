@@ -1,0 +1,1 @@
+"""The figures of the report. Each function returns a Matplotlib figure."""

@@ -1,0 +1,154 @@
+"""The best that any learner could do, computed from a world's tables."""
+
+import math
+
+import numpy as np
+
+from sensorimotor_agents.experiments.walks import Walk
+from sensorimotor_gym.arrays import Array
+from sensorimotor_gym.checks import check_integer
+from sensorimotor_gym.compiling import kernel
+from sensorimotor_gym.world import World
+
+_MAX_PATHS = 8_000_000
+_PATHS_AT_ONCE = 200_000
+
+
+def bayes_accuracy(world: World, walk: Walk) -> float:
+    """Returns how often a Bayes filter that knows the world names the true state of a walk."""
+    guesses = np.empty(len(walk.states), np.int64)
+    _filter(
+        world.next_states,
+        world.observations,
+        world.start_states,
+        (world.noise_probability, world.noise_variance, world.slip_probability),
+        np.ascontiguousarray(walk.observations, np.float32),
+        np.ascontiguousarray(walk.actions, np.int64).clip(0, world.n_actions - 1),
+        np.ascontiguousarray(walk.episode_starts, bool),
+        np.zeros((3, world.n_states)),
+        guesses,
+    )
+    return float(np.mean(guesses == walk.states))
+
+
+@kernel
+def _filter(
+    next_states: Array,
+    clean: Array,
+    start_states: Array,
+    chances: tuple[float, float, float],
+    readings: Array,
+    actions: Array,
+    starts: Array,
+    work: Array,
+    guesses: Array,
+) -> None:
+    noise_probability, variance, slip = chances
+    belief, prior, distances = work[0], work[1], work[2]
+    for t in range(len(guesses)):
+        prior[:] = 0
+        if t == 0 or starts[t]:
+            for state in start_states:
+                prior[state] = 1
+        else:
+            for state in range(len(belief)):
+                for action in range(next_states.shape[1] if belief[state] else 0):
+                    chance = (1 - slip) * (action == actions[t - 1]) + slip / next_states.shape[1]
+                    prior[next_states[state, action]] += belief[state] * chance
+        closest = math.inf
+        for state in range(len(prior)):
+            if prior[state]:
+                distances[state] = 0
+                for axis in range(min(clean.shape[1], readings.shape[1])):
+                    distances[state] += (readings[t, axis] - clean[state, axis]) ** 2
+                closest = min(closest, distances[state])
+        # Noise never lands exactly on a clean reading, so such a reading rules all others out.
+        exact = not variance or (closest == 0 and noise_probability < 1)
+        total, guesses[t] = 0.0, 0
+        for state in range(len(prior)):
+            belief[state] = prior[state]
+            if prior[state]:
+                excess = distances[state] - closest
+                belief[state] *= (excess == 0) if exact else math.exp(-excess / (2 * variance))
+                total += belief[state]
+                if belief[state] > belief[guesses[t]]:
+                    guesses[t] = state
+        for state in range(len(belief)):
+            belief[state] /= total
+
+
+def prediction_floor(world: World, window: int) -> float:
+    """Returns the lowest mean squared error of any forecast from the last `window` steps.
+
+    The error is summed over sensors, and actions are uniformly random. The figure is exact up to
+    eight million combinations of a state and a sequence of actions. Beyond that, it is the mean
+    over an even, seeded sample of the sequences.
+    """
+    check_integer("window", window, 1, 32)
+    noisy = world.noise_probability * world.noise_variance
+    if noisy or world.slip_probability or world.terminal.any():
+        raise ValueError("prediction_floor needs a world with no noise, slip or terminal state")
+    chances = _stationary(world)
+    states = np.flatnonzero(chances)
+    sequences = _action_sequences(world.n_actions, window, max(1, _MAX_PATHS // len(states)))
+    looks = np.unique(world.observations, axis=0, return_inverse=True)[1].ravel()
+    batches = np.array_split(sequences, -(-len(sequences) // max(1, _PATHS_AT_ONCE // len(states))))
+    errors = [_unexplained(world, looks, states, chances[states], batch) for batch in batches]
+    return max(0.0, sum(errors) / len(sequences))
+
+
+def _action_sequences(actions: int, window: int, limit: int) -> Array:
+    if actions**window <= limit:
+        return np.indices((actions,) * window).reshape(window, -1).T
+    even = np.arange(max(limit - limit % actions, actions)) % actions
+    return np.random.default_rng(0).permuted(np.tile(even[:, None], window), axis=0)
+
+
+def _unexplained(
+    world: World, looks: Array, states: Array, chances: Array, sequences: Array
+) -> float:
+    """Sums, over sequences, the variance of the last reading among paths that look alike so far."""
+    from pandas import factorize
+
+    at = np.tile(states, (len(sequences), 1))
+    groups = np.arange(len(sequences)).repeat(len(states))
+    for actions in sequences.T:
+        groups = factorize(groups * world.n_states + looks[at.ravel()])[0]
+        at = world.next_states[at, actions[:, None]]
+    weights = np.tile(chances, len(sequences))
+    totals, error = np.bincount(groups, weights), 0.0
+    for sensor in world.observations.T.astype(float):
+        values = sensor[at.ravel()]
+        weighted = weights * values
+        error += (weighted * values).sum() - (np.bincount(groups, weighted) ** 2 / totals).sum()
+    return float(error)
+
+
+def _stationary(world: World) -> Array:
+    """Returns the long-run share of time in each state, under uniformly random actions."""
+    from scipy import sparse
+    from scipy.sparse.linalg import gmres
+
+    size, actions = world.next_states.shape
+    sources = np.arange(size).repeat(actions)
+    moves = sparse.csr_array(
+        (np.full(size * actions, 1 / actions), (world.next_states.ravel(), sources)), (size, size)
+    )
+    start = np.bincount(world.start_states, minlength=size) / len(world.start_states)
+    # The start is the answer plus a part that dies away, which lies in the range of this matrix.
+    drift = sparse.eye_array(size, format="csr") - moves
+    fading, _ = gmres(drift, drift @ start, rtol=1e-12, atol=1e-15, restart=min(size, 200))
+    chances: Array = start - fading
+    return np.where(chances > 1e-11, chances, 0)
+
+
+def optimal_return(world: World, steps: int) -> float:
+    """Returns the highest expected return in an episode of `steps`, with the state known."""
+    values = np.zeros(world.n_states)
+    for _ in range(check_integer("steps", steps, 1)):
+        outcomes = world.rewards + np.where(world.terminal, 0, values)[world.next_states]
+        slip = world.slip_probability
+        values, before = (1 - slip) * outcomes.max(axis=1) + slip * outcomes.mean(axis=1), values
+        if np.array_equal(values, before):
+            break
+    return float(values[world.start_states].mean())

@@ -1,0 +1,93 @@
+"""The papers' sweeps, for any learners."""
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from sensorimotor_agents.experiments.methods import Methods, as_methods
+from sensorimotor_agents.experiments.runner import Runner
+from sensorimotor_agents.experiments.trials import Task, curiosity_trial, map_trial
+from sensorimotor_gym.checks import check_integer
+from sensorimotor_gym.maze.builtin import LAYOUTS
+
+VARIANCES = tuple(sixths / 6 for sixths in range(9))
+
+TASKS = tuple(
+    Task(env_id, {setting: value, "continuous": True})
+    for env_id, setting, values in [
+        ("ColorVision-v0", "speed", (1, 4)),
+        ("Bluebot-v0", "speed", (1, 4)),
+        ("JumpingRobot-v0", "period", (3, 5)),
+        ("OverheatingToy-v0", "cooling_rate", (1, 2)),
+    ]
+    for value in values
+)
+
+
+def sweep_maps(
+    methods: Methods,
+    *,
+    layout: Any = "maze15",
+    variances: Sequence[float] = VARIANCES,
+    train_variance: float | None = None,
+    seeds: Iterable[int] = range(10),
+    steps: int = 20_000,
+    runner: Runner | None = None,
+) -> pd.DataFrame:
+    """Scores maps on a new walk at each noise level, beside the Bayes filter.
+
+    Args:
+        methods: Classes, or partials of them; in a dict, under their labels. A map needs
+            `fit(observations, actions)`, `predict(observations, actions)` and `to_networkx()`.
+        layout: The maze.
+        variances: The noise levels, each on 20% of readings.
+        train_variance: If given, each map is fitted once at this level and tested at all.
+        seeds: One trial is run for each.
+        steps: The length of each walk.
+        runner: Where to run. By default, on all cores.
+
+    Returns:
+        A row for each method, noise level and seed.
+    """
+    found, seeds = as_methods(methods), _check_seeds(seeds)
+    levels = [float(variance) for variance in variances]
+    plans = [(v, [v]) for v in levels] if train_variance is None else [(train_variance, levels)]
+    trials = [partial(map_trial, found, layout, *plan, steps, s) for plan in plans for s in seeds]
+    keep = all(method.is_ours for method in found) and isinstance(layout, str) and layout in LAYOUTS
+    return (runner or Runner()).run(trials, "Maps", keep)["scores"]
+
+
+def sweep_curiosity(
+    methods: Methods,
+    *,
+    tasks: Sequence[tuple[str, dict[str, Any]]] = TASKS,
+    seeds: Iterable[int] = range(10),
+    steps: int = 20_000,
+    runner: Runner | None = None,
+) -> pd.DataFrame:
+    """Trains agents on each task, and scores them frozen, on random actions.
+
+    Args:
+        methods: Classes, or partials of them; in a dict, under their labels. An agent is made from
+            an env, and needs `learn(steps)` and `forecast(observations, actions)`.
+        tasks: Pairs of an id and its settings. By default the paper's eight.
+        seeds: One trial is run for each.
+        steps: The length of training.
+        runner: Where to run. By default, on all cores.
+
+    Returns:
+        A row for each method, task and seed.
+    """
+    found, seeds = as_methods(methods), _check_seeds(seeds)
+    trials = [partial(curiosity_trial, found, Task(*t), steps, s) for t in tasks for s in seeds]
+    keep = all(method.is_ours for method in found)
+    return (runner or Runner()).run(trials, "Curiosity", keep)["scores"]
+
+
+def _check_seeds(seeds: Iterable[int]) -> list[int]:
+    checked = [check_integer("a seed", seed) for seed in seeds]
+    if not checked:
+        raise ValueError("a sweep needs at least one seed, got none")
+    return checked
