@@ -4,6 +4,9 @@ import sys
 from pathlib import Path
 
 import gymnasium as gym
+import numpy as np
+from scipy import ndimage
+from scipy.sparse import csgraph
 
 import sensorimotor_gym
 
@@ -34,3 +37,27 @@ def python(*arguments, cwd=None, check=True, **environment):
 
 def cli(*arguments, **options):
     return python("-m", "sensorimotor_agents.cli", *arguments, **options)
+
+
+def random_maze(seed, side=15):
+    """A connected maze of scattered blocks and walls, as an array."""
+    rng = np.random.default_rng(seed)
+    while True:
+        walls = rng.random((side, side)) < 0.07
+        for x, y, length, across in rng.integers([1, 1, 3, 0], [side - 1, side - 1, 9, 2], (5, 4)):
+            (walls if across else walls.T)[y, x : x + length] = True
+        if ndimage.label(~walls)[1] == 1:
+            return walls
+
+
+def rewire(env, changes):
+    """Makes some (state, action) pairs of a running env lead elsewhere."""
+    for (state, action), target in changes.items():
+        env.unwrapped.world.next_states[state, action] = target
+    return env
+
+
+def distances(world):
+    moves = np.zeros((world.n_states, world.n_states))
+    moves[np.arange(world.n_states)[:, None], world.next_states] = 1
+    return csgraph.shortest_path(moves, unweighted=True)

@@ -26,9 +26,11 @@ from .experiments.walks import paper_walk as paper_walk
 from .experiments.walks import random_walk as random_walk
 from .maps.base import NodeLimitWarning as NodeLimitWarning
 from .maps.base import SensorimotorMap as SensorimotorMap
+from .maps.belief.map import BeliefMap as BeliefMap
 from .maps.gng import GNG as GNG
 from .maps.gwr import GWR as GWR
 from .maps.tgng import TGNG as TGNG
 from .maps.tmgwr import TMGWR as TMGWR
+from .planning.map_agent import MapAgent as MapAgent
 from .wrappers.curiosity import CuriosityWrapper as CuriosityWrapper
 from .wrappers.mapping import MapWrapper as MapWrapper

@@ -11,7 +11,7 @@ import sensorimotor_agents
 from sensorimotor_agents import NodeLimitWarning, paper_walk, purity
 from support import make, open_maze
 
-NAMES = ["TMGWR", "GNG", "GWR", "TGNG"]
+NAMES = ["TMGWR", "GNG", "GWR", "TGNG", "BeliefMap"]
 WALK = paper_walk(make("Maze7-noisy-v0"), 5000, seed=0)
 TEST = paper_walk(make("Maze7-noisy-v0"), 600, seed=1)
 

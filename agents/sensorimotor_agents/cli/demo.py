@@ -14,6 +14,7 @@ from sensorimotor_agents.drawing.gif import save_gif
 from sensorimotor_agents.drawing.panels import side_by_side
 from sensorimotor_agents.experiments.metrics import forecast_error, score_map
 from sensorimotor_agents.experiments.walks import PaperWalker, paper_walk, random_walk
+from sensorimotor_agents.maps.belief.map import BeliefMap
 from sensorimotor_agents.maps.tmgwr import TMGWR
 from sensorimotor_agents.wrappers.curiosity import CuriosityWrapper
 from sensorimotor_agents.wrappers.mapping import MapWrapper
@@ -23,7 +24,7 @@ from sensorimotor_gym.rendering.window import Window, require_display
 
 STEPS = 20_000
 FPS = 10
-_MAPS = [TMGWR]
+_MAPS = [TMGWR, BeliefMap]
 
 # Every step at first and at last, and ever faster in between.
 _FILMED = {*range(30), *np.geomspace(30, STEPS, 70).astype(int).tolist(), *range(STEPS - 20, STEPS)}

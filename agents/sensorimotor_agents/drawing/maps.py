@@ -1,5 +1,6 @@
 """Draws a map on an env's frame."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import gymnasium as gym
@@ -20,7 +21,12 @@ _LINK = canvas.blend(canvas.PURPLE, canvas.PAPER, 0.45)
 
 
 def paint_map(
-    frame: Array, env: gym.Env[Any, Any], learner: SensorimotorMap, node: int | None, caption: str
+    frame: Array,
+    env: gym.Env[Any, Any],
+    learner: SensorimotorMap,
+    guesses: Sequence[tuple[int, float]],
+    caption: str,
+    route: Sequence[int] = (),
 ) -> Array:
     """Draws nodes and links over a maze that reads positions, or else in a panel beside it."""
     height, width, _ = frame.shape
@@ -40,10 +46,15 @@ def paint_map(
     pairs = np.sort(np.searchsorted(ids, learner.links[:, :2]), axis=1) @ (len(ids), 1)
     for pair in np.unique(pairs).tolist():
         pygame.draw.aaline(surface, _LINK, pixels[pair // len(ids)], pixels[pair % len(ids)])
+    stops = points[np.searchsorted(ids, [node for node in route if node in ids]).astype(int)]
+    if len(stops) > 1:
+        pygame.draw.lines(surface, canvas.GREEN, False, stops.tolist(), 4)
     for point in pixels:
         dot(surface, point, radius, canvas.PURPLE)
-    for point in points[ids == node]:
-        dot(surface, point, radius + 3, canvas.INK, ring=2)
+    for slot, chance in guesses:  # The area of a ring follows the belief.
+        if chance > 0.01:
+            point = points[np.searchsorted(ids, learner.graph.nodes["id"][slot])]
+            dot(surface, point, radius + 2 + 2.5 * radius * chance**0.5, canvas.INK, ring=2)
     return frame
 
 

@@ -20,6 +20,7 @@ from sensorimotor_agents.experiments.trials import (
     map_trial,
     regions_trial,
 )
+from sensorimotor_agents.maps.belief.map import BeliefMap
 from sensorimotor_agents.maps.growing import GrowingMap
 
 Tables: TypeAlias = dict[str, pd.DataFrame]
@@ -51,7 +52,7 @@ class Plan:
             Method(f"{kind.__name__}, {preset}", kind, kind.table_i_settings() | changes)
             for kind, tuned in self.tuned.items()
             for preset, changes in zip(PRESETS, [{}, tuned], strict=True)
-        ]
+        ] + [Method("BeliefMap", BeliefMap, {})]
 
 
 def agents_for(task: Task) -> list[Method]:

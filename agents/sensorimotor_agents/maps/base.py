@@ -6,7 +6,15 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
-from sensorimotor_agents.maps.graph import NONE, Graph, live_links, live_slots
+from sensorimotor_agents.maps.graph import (
+    NONE,
+    Graph,
+    link_shares,
+    live_links,
+    live_slots,
+    most_used_target,
+    new_graph,
+)
 from sensorimotor_agents.maps.stream import (
     MAX_ACTIONS,
     MAX_MAGNITUDE,
@@ -22,6 +30,7 @@ from sensorimotor_gym.compiling import kernel
 
 if TYPE_CHECKING:
     import networkx as nx
+    from scipy.sparse import csr_array
 
 MAX_NODES = 2**22
 
@@ -83,10 +92,11 @@ class SensorimotorMap:
     def _forget(self) -> None:
         self._graph: Graph | None = None
         self._sensors: int | None = None
-        self._actions_seen = self.n_actions or 0
+        self.actions_seen = self.n_actions or 0
         self._context, self._contexts_made = Context(0), 0
         self._pending = START
         self._warned = False
+        self.restarts = 0
 
     def fit(self, observations: Any, actions: Any = None, episode_starts: Any = None) -> Self:
         """Forgets what was learned, and learns from this stream."""
@@ -112,6 +122,32 @@ class SensorimotorMap:
         nodes = np.empty(len(stream.arrivals), np.int64)
         self._track(Context(NONE), stream.observations, stream.arrivals, nodes)
         return nodes
+
+    def belief(
+        self, observations: Any, actions: Any = None, episode_starts: Any = None
+    ) -> "csr_array":
+        """Returns the chance of each node at each step, as a sparse array. It is causal.
+
+        The columns are in the order of `node_ids`. A map that commits to a winner gives it 1.
+        """
+        from scipy.sparse import csr_array
+
+        ids, chances = self._beliefs(self._check_new_stream(observations, actions, episode_starts))
+        steps, ranks = np.nonzero(chances)
+        columns = np.searchsorted(self.node_ids, ids[steps, ranks])
+        return csr_array((chances[steps, ranks], (steps, columns)), (len(ids), self.n_nodes))
+
+    def forecast(self, observations: Any, actions: Any, episode_starts: Any = None) -> Array:
+        """Returns, for each action, the mean prototype that the links lead to. It is causal.
+
+        `guesses[t]` is for `observations[t + 1]`. An action with no link is expected to stay.
+        """
+        belief = self.belief(observations, actions, episode_starts)[: len(actions)].tocoo()
+        taken = np.asarray(actions, np.int64)[belief.row]
+        expected = self._expected(live_slots(self.graph)[belief.col], taken)
+        guesses = np.zeros((len(actions), expected.shape[1]))
+        np.add.at(guesses, belief.row, belief.data[:, None] * expected)
+        return guesses
 
     def new_context(self) -> Context:
         """Returns the context of a new stream, for `step`."""
@@ -141,9 +177,9 @@ class SensorimotorMap:
             context._rows = observations, arrivals, nodes, observations.shape[1:]
         if action is None:
             action = START
-        elif type(action) is not int or not 0 <= action < self._actions_seen:
+        elif type(action) is not int or not 0 <= action < self.actions_seen:
             action = int(check_actions([action], self.n_actions or MAX_ACTIONS)[0])
-            self._actions_seen = max(self._actions_seen, action + 1 if learn else 0)
+            self.actions_seen = max(self.actions_seen, action + 1 if learn else 0)
         arrivals[0] = action
         if learn:
             self._sensors = observations.shape[1]
@@ -152,6 +188,24 @@ class SensorimotorMap:
             self._track(context, observations, arrivals, nodes)
         node: int = nodes.item()
         return node
+
+    def guesses(self, context: Context) -> list[tuple[int, float]]:
+        """Returns the slots in `graph` that a stream may be at, with their chances, best first."""
+        raise NotImplementedError
+
+    def usual_target(self, context: Context, action: int) -> int:
+        """Returns the id of the node that an action most often leads to from a stream's, or -1."""
+        guesses = self.guesses(context)
+        return (
+            most_used_target(self.graph.nodes, self.graph.links, guesses[0][0], action)
+            if guesses
+            else NONE
+        )
+
+    @property
+    def may_restart(self) -> bool:
+        """Whether the map may yet learn its steps afresh, under new ids. `restarts` counts that."""
+        raise NotImplementedError
 
     def estimate(self, context: Context) -> Array:
         """Returns the clean observation that the map takes a stream to be at."""
@@ -212,6 +266,38 @@ class SensorimotorMap:
         """Like `_learn`, but changes only the context."""
         raise NotImplementedError
 
+    def _start(self, origin: Array, units: Array) -> None:
+        """Replaces the graph by an empty one, whose ids go on from the old one's."""
+        first_id = 0 if self._graph is None else self._graph.tally["next_id"][0]
+        self._graph = new_graph(origin, 1 / units, self._emphasis(), self.max_nodes, first_id)
+        self.restarts += 1
+
+    def _emphasis(self) -> Array:
+        """Returns the weight of each part of a node's vector in the search for the winner."""
+        return np.ones(1)
+
+    def _beliefs(self, stream: Stream) -> tuple[Array, Array]:
+        """Returns the ids and the chances of each step's best few nodes."""
+        nodes = np.empty(len(stream.arrivals), np.int64)
+        self._track(Context(NONE), stream.observations, stream.arrivals, nodes)
+        return nodes[:, None], np.ones((len(nodes), 1))
+
+    def _expected(self, slots: Array, actions: Array) -> Array:
+        """Returns the mean prototype that each action leads to from each node."""
+        prototypes, (sources, links) = (
+            self.graph.vectors[:, : self._sensors],
+            live_links(self.graph),
+        )
+        if not (self.has_action_links and len(links)):
+            return prototypes[slots]
+        pairs, pair_of_link = np.unique(sources << 16 | links["action"], return_inverse=True)
+        means = np.zeros((len(pairs), prototypes.shape[1]))
+        shares = link_shares(sources, links)[:, None]
+        np.add.at(means, pair_of_link, shares * prototypes[links["target"]])
+        wanted = slots << 16 | actions
+        found = np.searchsorted(pairs, wanted).clip(max=len(pairs) - 1)
+        return np.where((pairs[found] == wanted)[:, None], means[found], prototypes[slots])
+
     def _links(self) -> tuple[Array, Array]:
         return live_links(self.graph)
 
@@ -219,7 +305,7 @@ class SensorimotorMap:
         if len(stream.arrivals):
             self._sensors = stream.observations.shape[1]
             highest = max(int(stream.arrivals.max()), stream.pending)
-            self._actions_seen = max(self._actions_seen, highest + 1)
+            self.actions_seen = max(self.actions_seen, highest + 1)
             self._pending = stream.pending
             nodes = np.empty(len(stream.arrivals), np.int64)
             self._learn(self._context, stream.observations, stream.arrivals, nodes)
@@ -236,7 +322,7 @@ class SensorimotorMap:
             )
 
     def _check_new_stream(self, observations: Any, actions: Any, episode_starts: Any) -> Stream:
-        sensors, known = len(self.graph.gains), max(self._actions_seen, 1)
+        sensors, known = len(self.graph.gains), max(self.actions_seen, 1)
         return self._check(observations, actions, episode_starts, sensors, known, START)
 
     def _check(

@@ -44,6 +44,7 @@ NODE = np.dtype(
         ("id", "i8"),  # NONE in a free slot
         ("value", "f8"),  # the map's own: an error, a firing counter, a count of starts
         ("wins", "f8"),
+        ("doubt", "f8"),  # variance of the prototype, in a map that keeps one
         ("first_link", "i4"),
         ("incoming", "i4"),  # links from other nodes
         ("next", "i8"),  # in the chain of free slots, or of nodes about to be retired
@@ -55,7 +56,8 @@ LINK = np.dtype(
         ("action", "i4"),
         ("next", "i4"),
         ("twin", "i4"),  # the way back, in a map whose links run both ways
-        ("value", "f8"),  # the map's own: an age or a count
+        ("age", "i8"),  # how often a rival has been taken since this was
+        ("uses", "f8"),
     ]
 )
 
@@ -133,6 +135,20 @@ def _grown(records: Array, least: int, marker: str, free_head: Array) -> Array:
     return grown
 
 
+def with_nodes(graph: Graph, vectors: Array) -> tuple[Graph, Array]:
+    """Returns the graph with a node for each vector, up to its limit, and the new nodes' slots."""
+    graph, slots = with_room(graph, len(vectors) + 1), []
+    for vector in np.ascontiguousarray(vectors, np.float64):
+        slots.append(_add_one(graph, vector))
+        tidy_index(graph, False)
+    return graph, np.array([slot for slot in slots if slot != NONE], np.int64)
+
+
+@kernel
+def _add_one(graph: Graph, vector: Array) -> int:
+    return add_node(graph, vector)
+
+
 def live_slots(graph: Graph) -> Array:
     """Returns the slots that hold nodes, in the order of their ids."""
     slots = np.flatnonzero(graph.nodes["id"] != NONE)
@@ -144,6 +160,24 @@ def live_links(graph: Graph) -> tuple[Array, Array]:
     sources = np.full(len(graph.links), NONE)
     _fill_sources(graph.nodes, graph.links, sources)
     return sources[sources != NONE], graph.links[sources != NONE]
+
+
+def link_shares(sources: Array, links: Array) -> Array:
+    """Returns the share of its action's tries at its source that each link has."""
+    pairs = np.unique(sources << 16 | links["action"], return_inverse=True)[1]
+    shares: Array = links["uses"] / np.bincount(pairs, links["uses"])[pairs]
+    return shares
+
+
+@kernel
+def most_used_target(nodes: Array, links: Array, slot: int, action: int) -> int:
+    """Returns the id of the node that an action most often leads to, or NONE."""
+    target, most, link = NONE, 0.0, nodes[slot]["first_link"]
+    while link != NONE:
+        if links[link]["action"] == action and links[link]["uses"] > most:
+            target, most = nodes[links[link]["target"]]["id"], links[link]["uses"]
+        link = links[link]["next"]
+    return target
 
 
 @kernel
@@ -248,13 +282,14 @@ def find_link(graph: Graph, source: int, target: int, action: int) -> int:
 
 @inline
 def add_link(graph: Graph, source: int, target: int, action: int) -> int:
-    """Adds a link whose value is 0, and returns its slot."""
+    """Adds an unused link, and returns its slot."""
     tally = graph.tally[0]
     link: int = tally["free_link"]
     record = graph.links[link]
     tally["free_link"] = record["next"]
     tally["links"] += 1
-    record["target"], record["action"], record["twin"], record["value"] = target, action, NONE, 0
+    record["target"], record["action"], record["twin"] = target, action, NONE
+    record["age"], record["uses"] = 0, 0
     record["next"] = graph.nodes[source]["first_link"]
     graph.nodes[source]["first_link"] = link
     graph.nodes[target]["incoming"] += target != source
@@ -276,3 +311,15 @@ def remove_link(graph: Graph, source: int, link: int) -> None:
     record["target"], record["next"] = NONE, tally["free_link"]
     tally["free_link"] = link
     tally["links"] -= 1
+
+
+@inline
+def count_tries(graph: Graph, totals: Array, slot: int) -> None:
+    """Sets `totals[action]` for each action that has links from a node."""
+    link = first = graph.nodes[slot]["first_link"]
+    while link != NONE:
+        totals[graph.links[link]["action"]], link = 0, graph.links[link]["next"]
+    link = first
+    while link != NONE:
+        totals[graph.links[link]["action"]] += graph.links[link]["uses"]
+        link = graph.links[link]["next"]

@@ -13,7 +13,6 @@ from sensorimotor_agents.maps.graph import (
     Graph,
     has_room,
     holds,
-    new_graph,
     with_room,
 )
 from sensorimotor_agents.maps.recent import Recent
@@ -115,6 +114,16 @@ class GrowingMap(SensorimotorMap):
         """Returns those settings, with the paper's unit and its cap on nodes."""
         return {"unit": 1.0, "max_nodes": 300, **cls.TABLE_I}
 
+    @property
+    def may_restart(self) -> bool:
+        """Whether the map is still finding its unit."""
+        return self._calibrating
+
+    def guesses(self, context: Context) -> list[tuple[int, float]]:
+        """Returns the slot of a stream's last winner, as the one certain guess."""
+        slot, node_id, _ = context.place.cursor.item()
+        return [(slot, 1.0)] if holds(self.graph, slot, node_id) else []
+
     def estimate(self, context: Context) -> Array:
         """Returns the prototype of a stream's last winner."""
         prototype: Array = self.graph.vectors[context.place.cursor["slot"][0], : self._sensors]
@@ -122,10 +131,6 @@ class GrowingMap(SensorimotorMap):
 
     def _check_settings(self) -> None:
         raise NotImplementedError
-
-    def _emphasis(self) -> Array:
-        """Returns the weight of each part of a node's vector in the search for the winner."""
-        return np.ones(1)
 
     def _forget(self) -> None:
         super()._forget()
@@ -164,10 +169,6 @@ class GrowingMap(SensorimotorMap):
             done = run(self._rule, graph, place, observations, arrivals, nodes, done, learn)
         if not self._warned and graph.tally.item()[REFUSED]:
             self._warn_of_limit()
-
-    def _start(self, origin: Array, units: Array) -> None:
-        first_id = 0 if self._graph is None else self._graph.tally["next_id"][0]
-        self._graph = new_graph(origin, 1 / units, self._emphasis(), self.max_nodes, first_id)
 
     def _calibrate(
         self, context: Context, observations: Array, arrivals: Array, nodes: Array

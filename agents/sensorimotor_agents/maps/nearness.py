@@ -17,7 +17,7 @@ from sensorimotor_gym.compiling import inline, subroutine
 
 @subroutine
 def connect(graph: Graph, one: int, other: int) -> None:
-    """Joins two nodes by a pair of links, whose values add up to the age of the edge."""
+    """Joins two nodes by a pair of links, whose ages add up to that of the edge."""
     there, back = add_link(graph, one, other, NONE), add_link(graph, other, one, NONE)
     graph.links[there]["twin"], graph.links[back]["twin"] = back, there
 
@@ -38,10 +38,10 @@ def renew_edges(graph: Graph, winner: int, second: int, max_age: int) -> None:
     while link != NONE:
         record, twin = links[link], links[links[link]["twin"]]
         neighbor, link = record["target"], record["next"]
-        record["value"] += 1
+        record["age"] += 1
         if neighbor == second:
-            record["value"], twin["value"], joined = 0, 0, True
-        elif record["value"] + twin["value"] > max_age:
+            record["age"], twin["age"], joined = 0, 0, True
+        elif record["age"] + twin["age"] > max_age:
             disconnect(graph, winner, neighbor)
             if graph.nodes[neighbor]["first_link"] == NONE:
                 remove_node(graph, neighbor)

@@ -5,6 +5,9 @@ import numpy as np
 from sensorimotor_agents.maps.stream import START
 from sensorimotor_gym.arrays import Array
 
+MOST_KEPT_VALUES = 2**22
+"""The most sensor values that a map keeps for review."""
+
 
 class Recent:
     """Steps of any number of interleaved streams, kept so that they can be learned again.

@@ -30,11 +30,11 @@ def estimate_units(observations: Array, arrivals: Array) -> Array | None:
 
     repeated = _repeated(points)
     if len(repeated) > 1:
-        distances = _squared_distances(repeated)
+        distances = squared_distances(repeated)
         np.fill_diagonal(distances, np.inf)
         unit = min(stride, np.sqrt(np.median(distances.min(axis=1))) or stride)
     if np.mean(np.abs(steps - stride) < 0.02 * stride) < 0.3:
-        to_earlier = np.where(np.tri(len(points), k=-1), _squared_distances(points), np.inf)
+        to_earlier = np.where(np.tri(len(points), k=-1), squared_distances(points), np.inf)
         reach = np.sqrt(np.quantile(to_earlier[1:].min(axis=1), 2 / 3))
         unit = max(unit, reach / _NODE_REACH)
     units: Array = gauges * unit
@@ -65,7 +65,8 @@ def _repeated(points: Array) -> Array:
     return second_sightings
 
 
-def _squared_distances(points: Array) -> Array:
+def squared_distances(points: Array) -> Array:
+    """Returns the squared distance between each pair of points."""
     # einsum rather than BLAS, whose rounding depends on the number of threads.
     norms = np.square(points).sum(axis=1)
     products = np.einsum("ik,jk->ij", points, points)

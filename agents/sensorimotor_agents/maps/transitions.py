@@ -25,18 +25,19 @@ def record_step(
     while link != NONE:
         same_action = links[link]["action"] == action
         if links[link]["target"] == target and (same_action or not by_evidence):
-            links[link]["value"], known = 0, True
+            links[link]["age"], known = 0, True
+            links[link]["uses"] += same_action
             travelled |= same_action
         link = links[link]["next"]
     if not travelled:
-        add_link(graph, source, target, action)
+        links[add_link(graph, source, target, action)]["uses"] = 1
     stale, link = False, graph.nodes[source]["first_link"] if known else NONE
     while link != NONE:
         record = links[link]
-        record["value"] += (record["target"] != target) & (
+        record["age"] += (record["target"] != target) & (
             (record["action"] == action) | (not by_evidence)
         )
-        stale |= record["value"] > max_age
+        stale |= record["age"] > max_age
         link = record["next"]
     if stale:
         _prune(graph, source, target, max_age, by_evidence)
@@ -59,7 +60,7 @@ def _prune(graph: Graph, source: int, winner: int, max_age: int, by_evidence: bo
         link = nodes[slot]["first_link"]
         while link != NONE:
             target, following = graph.links[link]["target"], graph.links[link]["next"]
-            if slot != source or graph.links[link]["value"] > max_age:
+            if slot != source or graph.links[link]["age"] > max_age:
                 remove_link(graph, slot, link)
                 in_use = target in (slot, source, winner)
                 if not in_use and _is_lonely(graph, target, by_evidence):

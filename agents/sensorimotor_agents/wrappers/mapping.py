@@ -54,7 +54,6 @@ class MapWrapper(LearningWrapper):
         self._motors = Motors(env.action_space, motor_bins, DEFAULT_MOTOR_BINS)
         self.learner = check_map(learner, self._motors)
         self.context = learner.new_context()
-        self._node: int | None = None
         self._estimates = estimate_space(self._sensors) if use_estimate else None
         if self._estimates is not None:
             self.observation_space = self._estimates
@@ -76,8 +75,7 @@ class MapWrapper(LearningWrapper):
 
     def _follow(self, observation: Any, arrival: int | None, info: dict[str, Any]) -> Any:
         reading = self._sensors.read(observation)
-        node = self.learner.step(self.context, reading, arrival, not self.frozen)
-        self._node = info["node"] = node
+        info["node"] = self.learner.step(self.context, reading, arrival, not self.frozen)
         if self._screen is not None:
             self._show()
         space = self._estimates
@@ -88,7 +86,8 @@ class MapWrapper(LearningWrapper):
     def _paint(self, frame: Array) -> Array:
         from sensorimotor_agents.drawing.maps import paint_map
 
-        return paint_map(frame, self.env, self.learner, self._node, self._describe())
+        guesses = [] if self.context.place is None else self.learner.guesses(self.context)
+        return paint_map(frame, self.env, self.learner, guesses, self._describe())
 
     def _describe(self) -> str:
         learner = self.learner

@@ -1,0 +1,1 @@
+"""BeliefMap: a map that keeps a belief over its nodes, and learns with hindsight."""

@@ -1,0 +1,131 @@
+"""A first model of a world, from how readings change under each action."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sensorimotor_agents.maps.belief.model import MIN_VARIANCE, Model, new_model
+from sensorimotor_agents.maps.scale import estimate_units, squared_distances
+from sensorimotor_agents.maps.stream import START
+from sensorimotor_gym.arrays import Array
+
+_MOST_STEPS = 16_384
+
+
+class Calibration(NamedTuple):
+    """A model, and the length of a map unit on each sensor."""
+
+    model: Model
+    units: Array
+
+
+def calibrate(observations: Array, arrivals: Array, actions: int) -> Calibration | None:
+    """Returns a model of the latest steps, or None if nothing moved."""
+    observations, arrivals = observations[-_MOST_STEPS:], arrivals[-_MOST_STEPS:]
+    units = estimate_units(observations[-1024:], arrivals[-1024:])
+    if units is None:
+        return None
+    model, within = new_model(actions, observations.shape[1]), arrivals[1:] != START
+    changes, taken = np.diff(observations, axis=0)[within] / units, arrivals[1:][within]
+    shifts = _first_shifts(changes, taken, actions) if len(taken) else None
+    if shifts is None:
+        _assume_no_shifts(model, observations / units, changes)
+    else:
+        length = _fit_shifts(model, changes, taken, shifts)
+        model.shifts[:] *= units
+        units = units * length
+    model.numbers["actions"] = actions
+    spread = max(float((observations / units).var(axis=0).mean()), 1 / len(units))
+    model.numbers["log_background"] = -len(units) / 2 * (np.log(spread) + 1)
+    return Calibration(model, units)
+
+
+def _first_shifts(changes: Array, taken: Array, actions: int) -> Array | None:
+    """Returns a rough shift for each action, if readings move by regular shifts at all."""
+    modes, means = np.zeros((2, actions, changes.shape[1]))
+    agreeing = moving = 0
+    for action in np.unique(taken):
+        own = changes[taken == action]
+        means[action], own = own.mean(axis=0), own[-128:]
+        lengths = np.square(own).sum(axis=1)
+        near = squared_distances(own) < 0.15**2 * lengths[:, None]
+        best = near.sum(axis=1).argmax()
+        if near[best].any():
+            modes[action] = own[near[best]].mean(axis=0)
+            agreeing += near[best].sum() - 1
+            moving += (lengths > 0.1 * lengths[best]).sum() - 1
+    if agreeing > 0.2 * moving:
+        return modes
+    # Noise on readings undoes itself at the next step; the drift of a smooth world does not.
+    rest = changes - means[taken]
+    variance = np.square(rest).sum()
+    undone = (rest[1:] * rest[:-1]).sum() < -0.15 * variance
+    regular = np.square(means[taken]).sum() > (0.08 + 2 * actions / len(taken)) * variance
+    return means / 0.8 if undone and regular else None
+
+
+def _fit_shifts(model: Model, changes: Array, taken: Array, shifts: Array) -> float:
+    """Fits "shifted or not, with tight or wide noise" to the changes by EM.
+
+    Returns the usual length of a shift, which becomes the map's unit.
+    """
+    sensors, counts = changes.shape[1], np.bincount(taken, minlength=len(shifts))
+    scale = np.square(shifts[taken]).sum(axis=1).mean()
+    still = np.square(changes).sum(axis=1)
+    variances, shares, moves = np.array([0.02, 0.5]) * scale / sensors, np.full(2, 0.5), 0.7
+    for _ in range(20):
+        misses = np.stack([np.square(changes - shifts[taken]).sum(axis=1), still])
+        logs = np.log(shares) - sensors / 2 * np.log(variances)
+        logs = logs[:, None, None] - misses / (2 * variances[:, None, None])
+        weights = np.exp(logs - logs.max(axis=(0, 1))) * [[moves], [1 - moves]]
+        weights /= weights.sum(axis=(0, 1))
+        pulls = (weights[:, 0] / variances[:, None]).sum(axis=0)
+        totals = np.zeros_like(shifts)
+        np.add.at(totals, taken, pulls[:, None] * changes)
+        shifts = totals / (np.bincount(taken, pulls, len(shifts))[:, None] + 1e-300)
+        mass = weights.sum(axis=(1, 2)) + 1e-9
+        variances = (weights * misses).sum(axis=(1, 2)) / mass / sensors + MIN_VARIANCE * scale
+        shares, moves = mass / mass.sum(), np.clip(weights[:, 0].sum() / len(taken), 0.05, 0.95)
+
+    lengths = np.sqrt(np.square(shifts).sum(axis=1))
+    known = lengths > 0.2 * lengths.max()
+    length = float(np.median(lengths[known])) if known.any() else 1.0
+    tight, wide = variances / length**2
+    if tight < 0.1 * wide and shares[0] > 0.05:
+        share = min(np.sqrt(shares[0]), 0.95)
+        noise = tight / 2, wide * (1 + share) / 2, share
+    else:
+        single = shares @ [tight, wide] / 2
+        noise = single, max(2 * single, 0.25), 0.95
+    model.numbers[["tight", "wide", "tight_share"]] = np.maximum(noise[0], MIN_VARIANCE), *noise[1:]
+    model.numbers["blurred"] = blurred = noise[0] > 0.2**2
+    model.numbers["drift"] = max(noise[0] / 16, MIN_VARIANCE)
+    rare = 0.002 if blurred else 0.01
+    model.outcomes[:] = (1 - 2 * rare) * moves, (1 - 2 * rare) * (1 - moves), rare, rare
+    model.shifts[:], model.sightings[:] = shifts * known[:, None], np.minimum(counts, 200) * known
+    return length
+
+
+def _assume_no_shifts(model: Model, points: Array, changes: Array) -> None:
+    """Sets up for readings that either repeat, at no regular spacing, or drift smoothly."""
+    sensors, sample = points.shape[1], points[-512:]
+    gaps = squared_distances(sample - sample[0])
+    np.fill_diagonal(gaps, np.inf)
+    tight = np.clip(np.median(gaps.min(axis=1)), MIN_VARIANCE * sensors, 0.15) / sensors
+    model.numbers[["tight", "wide"]] = tight, max(0.5 / sensors, 2 * tight)
+
+
+def find_places(points: Array) -> Array:
+    """Returns the peaks of a cloud of dead-reckoned positions, in map units, densest first."""
+    from scipy.spatial import KDTree
+
+    tree, peaks, free = KDTree(points), [], np.ones(len(points), bool)
+    density = np.asarray(tree.query_ball_point(points, 0.25, return_length=True))
+    for number in np.argsort(-density, kind="stable")[: np.count_nonzero(density >= 4)]:
+        if free[number]:
+            peak = points[number]
+            for _ in range(2):
+                peak = points[tree.query_ball_point(peak, 0.45)].mean(axis=0)
+            free[tree.query_ball_point(peak, 0.8)] = False
+            peaks.append(peak)
+    return np.reshape(peaks, (-1, points.shape[1]))

@@ -1,0 +1,88 @@
+"""Merges nodes that have met, and drops those that experience does not bear out."""
+
+import numpy as np
+
+from sensorimotor_agents.maps.belief.filter import closest
+from sensorimotor_agents.maps.belief.model import REACH, Model, separation
+from sensorimotor_agents.maps.graph import (
+    NONE,
+    Graph,
+    add_link,
+    find_link,
+    link_shares,
+    live_links,
+    remove_link,
+    remove_node,
+)
+from sensorimotor_agents.maps.index import VACANT
+from sensorimotor_gym.arrays import Array
+from sensorimotor_gym.compiling import kernel
+
+LIKELY = 0.15
+"""The share of its action's tries from which a link counts as part of the map."""
+
+
+def sweep(graph: Graph, model: Model, spared_from_id: int) -> None:
+    """Tidies the graph in place. Nodes with ids from `spared_from_id` are too new to judge."""
+    if model.numbers["blurred"][0]:
+        _doubt_odd_links(graph, model)
+    nodes, (sources, links) = graph.nodes, live_links(graph)
+    entering = links["target"] != sources
+    likely = entering & (link_shares(sources, links) >= LIKELY)
+    supported = np.bincount(links["target"][likely], minlength=len(nodes)) > 0
+    supported |= np.bincount(links["target"], links["uses"] * entering, len(nodes)) >= 4
+    supported |= (nodes["value"] >= 2) | (nodes["id"] >= spared_from_id)
+    supported |= (nodes["value"] > 0) & (nodes["wins"] > 0)
+    heirs = np.where(supported | ~supported[nodes["id"] != NONE].any(), np.arange(len(nodes)), NONE)
+    _apply(graph, heirs, not model.numbers["look_alikes"][0])
+
+
+def _doubt_odd_links(graph: Graph, model: Model) -> None:
+    """Fades the links that neither shift nor stay, and that are short enough to be noise's work."""
+    sources, links = live_links(graph)
+    changes = graph.vectors[links["target"]] - graph.vectors[sources]
+    misses = np.square((changes - model.shifts[links["action"]]) * graph.gains).sum(axis=1)
+    odd = (sources != links["target"]) & (misses > REACH**2)
+    odd &= misses < 16 * model.numbers["tight"][0]
+    slots = np.flatnonzero(graph.links["target"] != NONE)[odd]
+    graph.links["uses"][slots] = np.maximum(graph.links["uses"][slots] * 0.3, 0.01)
+
+
+@kernel
+def _apply(graph: Graph, heirs: Array, merge: bool) -> None:
+    """Hands each node's links to its heir: itself, the node that it merges into, or NONE."""
+    nodes = graph.nodes
+    for slot in range(len(nodes) if merge else 0):
+        if nodes[slot]["id"] != NONE and heirs[slot] == slot:
+            first, second = closest(graph, graph.vectors[slot])
+            other = second if first == slot else first
+            if other != VACANT and heirs[other] == other:
+                gap = separation(graph.gains, graph.vectors[slot], graph.vectors[other])
+                if gap < REACH**2 and nodes[slot]["wins"] <= nodes[other]["wins"]:
+                    heirs[slot] = other
+                    nodes[other]["value"] += nodes[slot]["value"]
+    for slot in range(len(nodes)):
+        while heirs[slot] != NONE and heirs[heirs[slot]] != heirs[slot]:
+            heirs[slot] = heirs[heirs[slot]]
+    for slot in range(len(nodes)):
+        link = nodes[slot]["first_link"] if nodes[slot]["id"] != NONE else NONE
+        while link != NONE:
+            record = graph.links[link]
+            target, action, uses, following = (
+                record["target"],
+                record["action"],
+                record["uses"],
+                record["next"],
+            )
+            if heirs[slot] != slot or heirs[target] != target:
+                remove_link(graph, slot, link)
+                if heirs[slot] != NONE and heirs[target] != NONE:
+                    kept = find_link(graph, heirs[slot], heirs[target], action)
+                    if kept == NONE:
+                        kept = add_link(graph, heirs[slot], heirs[target], action)
+                    graph.links[kept]["uses"] += uses
+                    graph.links[kept]["age"] = 0
+            link = following
+    for slot in range(len(nodes)):
+        if nodes[slot]["id"] != NONE and heirs[slot] != slot:
+            remove_node(graph, slot)

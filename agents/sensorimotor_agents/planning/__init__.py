@@ -1,0 +1,1 @@
+"""MapAgent: explores, and plans on a map."""
