@@ -49,6 +49,11 @@ def inline(function: F) -> F:
     return cast(F, register_jitable(forceinline=True, **_OPTIONS)(function))
 
 
+def fused(function: F) -> F:
+    """Like `subroutine`, and lets a multiplication and an addition be one instruction."""
+    return cast(F, register_jitable(fastmath={"contract"}, **_OPTIONS)(function))
+
+
 def generic(function: Callable[..., T]) -> "functools._SingleDispatchCallable[T]":
     """`functools.singledispatch` that also works in kernels, on classes of named tuples."""
     dispatcher = functools.singledispatch(function)

@@ -1,10 +1,14 @@
 from .curiosity.cbim import CBIM as CBIM
 from .curiosity.cbim import FixWinCBIM as FixWinCBIM
+from .curiosity.cbim import MemoryCBIM as MemoryCBIM
 from .curiosity.cbim import MonoCBIM as MonoCBIM
 from .curiosity.experts import ElmanExpert as ElmanExpert
 from .curiosity.experts import LocalExperts as LocalExperts
+from .curiosity.memory import MemoryExperts as MemoryExperts
 from .curiosity.progress import WindowedProgress as WindowedProgress
+from .curiosity.reducible import ReducibleError as ReducibleError
 from .curiosity.regions import GasRegions as GasRegions
+from .curiosity.tree import ErrorRegions as ErrorRegions
 from .drawing.gif import save_gif as save_gif
 from .experiments.figures.curiosity import plot_forecast_errors as plot_forecast_errors
 from .experiments.figures.maps import plot_map_scores as plot_map_scores
@@ -34,3 +38,5 @@ from .maps.tmgwr import TMGWR as TMGWR
 from .planning.map_agent import MapAgent as MapAgent
 from .wrappers.curiosity import CuriosityWrapper as CuriosityWrapper
 from .wrappers.mapping import MapWrapper as MapWrapper
+from .wrappers.sb3 import VecCuriosityWrapper as VecCuriosityWrapper
+from .wrappers.sb3 import VecMapWrapper as VecMapWrapper

@@ -117,5 +117,8 @@ class Agent:
 def check_env(env: Any) -> gym.Env[Any, Any]:
     """Returns `env` if it is a single Gymnasium env."""
     if not isinstance(env, gym.Env):
-        raise TypeError(f"env must be one Gymnasium env, from gym.make, got {env!r:.80}")
+        raise TypeError(
+            f"env must be one Gymnasium env, from gym.make, got {env!r:.80}; for a vector env, "
+            "wrap each copy, or use VecMapWrapper or VecCuriosityWrapper"
+        )
     return env

@@ -102,7 +102,7 @@ class Favourite(NamedTuple):
 
 parts.renew.register(Favourite, lambda part, region, region_id: None)
 parts.interest.register(Favourite, lambda part, region: 1.0 * (region == part.first[0]))
-parts.record_error.register(Favourite, lambda part, region, error: 0.0)
+parts.record_error.register(Favourite, lambda part, region, error, actual: 0.0)
 
 
 class Still(gym.Env):

@@ -13,6 +13,7 @@ from sensorimotor_agents.agent import Agent, check_env
 from sensorimotor_agents.curiosity import loop
 from sensorimotor_agents.curiosity.experts import ElmanExpert, LocalExperts
 from sensorimotor_agents.curiosity.loop import BEGIN, CHOOSE, GREEDY, LEARN, OBSERVE, Mind, Place
+from sensorimotor_agents.curiosity.memory import MemoryExperts
 from sensorimotor_agents.curiosity.parts import (
     Experts,
     Part,
@@ -22,7 +23,9 @@ from sensorimotor_agents.curiosity.parts import (
     region_centers,
 )
 from sensorimotor_agents.curiosity.progress import WindowedProgress
+from sensorimotor_agents.curiosity.reducible import ReducibleError
 from sensorimotor_agents.curiosity.regions import GasRegions
+from sensorimotor_agents.curiosity.tree import ErrorRegions
 from sensorimotor_agents.maps.stream import MAX_ACTIONS, check_breaks, check_observations
 from sensorimotor_agents.spaces import Motors
 from sensorimotor_gym.arrays import Array
@@ -152,7 +155,7 @@ class CBIM(Agent):
 
     def observe(
         self, context: Place, observation: Any, action: Any, learn: bool = True
-    ) -> tuple[float, float]:
+    ) -> tuple[float, float, int]:
         """Follows a stream of someone else's actions by one step.
 
         Args:
@@ -162,7 +165,7 @@ class CBIM(Agent):
             learn: Whether the agent may change.
 
         Returns:
-            The error of the forecast, and the learning progress, which is 0 without learning.
+            The error of the forecast and, with learning, the progress and the id of the region.
         """
         if action is not None:
             plain = self.motors.is_plain
@@ -171,8 +174,8 @@ class CBIM(Agent):
             )
         orders = OBSERVE | LEARN * learn | BEGIN * (action is None)
         self._order(context, self.sensors.read(observation), orders)
-        _, _, error, progress = context.status.item()
-        return error, progress
+        _, _, error, progress, region = context.status.item()
+        return error, progress, region
 
     def choose(self, context: Place) -> Any:
         """Returns the action that curiosity would take next in a stream."""
@@ -231,7 +234,7 @@ class CBIM(Agent):
     def _new_place(self, generator: np.random.Generator) -> Place:
         sensors, motors = self.sensors.size, len(self.motors.levels)
         return Place(
-            status=np.array([(new_keys(generator, 1)[0], 0, 0, 0)], loop.STATUS),
+            status=np.array([(new_keys(generator, 1)[0], 0, 0, 0, 0)], loop.STATUS),
             reading=np.zeros(sensors),
             command=np.zeros(motors),
             context=np.zeros(self._context_size),
@@ -263,3 +266,20 @@ class MonoCBIM(CBIM):
     def __init__(self, env: gym.Env[Any, Any], *, context_size: int = 4, **settings: Any) -> None:
         settings.setdefault("experts", ElmanExpert(context_size=context_size))
         super().__init__(env, **settings)
+
+
+class MemoryCBIM(CBIM):
+    """CBIM with a learned global memory under its local experts, and no window to set.
+
+    Its defaults are `ErrorRegions()`, `MemoryExperts()` and `ReducibleError()`, with 10
+    candidates. Other settings are CBIM's.
+    """
+
+    def __init__(self, env: gym.Env[Any, Any], **settings: Any) -> None:
+        defaults: dict[str, Any] = {
+            "regions": ErrorRegions(),
+            "experts": MemoryExperts(),
+            "progress": ReducibleError(),
+            "candidates": 10,
+        }
+        super().__init__(env, **defaults | settings)

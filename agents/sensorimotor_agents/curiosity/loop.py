@@ -11,6 +11,7 @@ from sensorimotor_agents.curiosity.parts import (
     interest,
     learn_region,
     needs_room,
+    note_error,
     record_error,
     region_id,
     renew,
@@ -27,7 +28,9 @@ BEGIN, LEARN, OBSERVE, CHOOSE, GREEDY = 1, 2, 4, 8, 16
 NO_ROOM, BAD_READING = -1, -2
 
 SETTINGS = np.dtype([("random_action_rate", "f8"), ("candidates", "i8"), ("steps", "i8")])
-STATUS = np.dtype([("key", "u8"), ("draws", "i8"), ("error", "f8"), ("progress", "f8")])
+STATUS = np.dtype(
+    [("key", "u8"), ("draws", "i8"), ("error", "f8"), ("progress", "f8"), ("region", "i8")]
+)
 ERROR, PROGRESS, REGION, COMMAND = range(4)
 """The columns of the history. The command takes one for each motor."""
 
@@ -60,7 +63,7 @@ class Place(NamedTuple):
     """Where one stream stands.
 
     Attributes:
-        status: One record: the stream's random numbers, and the last error and progress.
+        status: One record: the stream's random numbers, and the last error, progress and region.
         reading: The observation handed in.
         command: The action taken before it; after CHOOSE, the one to take next.
         context: The window of steps.
@@ -138,8 +141,10 @@ def _observe(mind: Mind, place: Place, begin: bool, learn: bool) -> None:
         status["error"] = prediction_error(guessed, actual)
         if learn:
             train(mind.experts, region, place.context, place.memory, guessed, actual)
-            status["progress"] = record_error(mind.progress, region, status["error"])
+            status["progress"] = record_error(mind.progress, region, status["error"], actual)
+            status["region"] = mind.owners[region]
             _write_history(mind, place, region)
+            note_error(mind.regions, region, place.context, status["error"])
     _push(mind, place, begin)
 
 

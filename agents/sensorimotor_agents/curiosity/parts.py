@@ -62,6 +62,12 @@ def learn_region(regions: Any, context: Array) -> int:
 
 
 @generic
+def note_error(regions: Any, region: int, context: Array, error: float) -> None:
+    """Tells the regions how far off the forecast for a context was."""
+    raise NotImplementedError
+
+
+@generic
 def region_id(regions: Any, region: int) -> int:
     """Returns an id that changes when the number `region` is given to a new region."""
     raise NotImplementedError
@@ -108,8 +114,8 @@ def train(
 
 
 @generic
-def record_error(progress: Any, region: int, error: float) -> float:
-    """Takes note of a forecast's Euclidean error, and returns the region's learning progress."""
+def record_error(progress: Any, region: int, error: float, actual: Array) -> float:
+    """Takes note of an outcome and its forecast's Euclidean error, and returns the progress."""
     raise NotImplementedError
 
 

@@ -61,7 +61,7 @@ def _renew(windows: ErrorWindows, region: int, region_id: int) -> None:
 
 
 @record_error.register(ErrorWindows)
-def _record(windows: ErrorWindows, region: int, error: float) -> float:
+def _record(windows: ErrorWindows, region: int, error: float, actual: Array) -> float:
     errors = windows.errors[region]
     for i in range(len(errors) - 1):
         errors[i] = errors[i + 1]

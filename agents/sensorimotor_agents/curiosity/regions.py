@@ -12,6 +12,7 @@ from sensorimotor_agents.curiosity.parts import (
     learn_region,
     make_room,
     needs_room,
+    note_error,
     region_centers,
     region_id,
 )
@@ -101,12 +102,18 @@ def _needs_room(gas: Gas) -> bool:
 @make_room.register(Gas)
 def _make_room(gas: Gas) -> Gas:
     graph = with_room(gas.graph)
-    if graph.tally["refused"][0] == 1:
-        graph.tally["refused"] += 1
-        warnings.warn(
-            f"the agent reached max_regions={graph.tally['max_nodes'][0]} and wanted more; "
-            "pass regions=GasRegions(max_regions=...) to let it grow",
-            NodeLimitWarning,
-            stacklevel=1,
-        )
+    report_limit(graph.tally, graph.tally["max_nodes"][0])
     return gas._replace(graph=graph)
+
+
+@note_error.register(Gas)
+def _ignore_error(gas: Gas, region: int, context: Array, error: float) -> None:
+    """A gas divides by nearness alone."""
+
+
+def report_limit(tally: Array, limit: int) -> None:
+    """Warns if the first region beyond the limit has just been refused."""
+    if tally["refused"][0] == 1:
+        tally["refused"] += 1
+        message = f"the agent's regions reached max_regions={limit} and wanted more"
+        warnings.warn(message, NodeLimitWarning, stacklevel=1)

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
-from sensorimotor_agents.curiosity.cbim import CBIM, FixWinCBIM, MonoCBIM
+from sensorimotor_agents.curiosity.cbim import CBIM, FixWinCBIM, MemoryCBIM, MonoCBIM
 from sensorimotor_agents.curiosity.regions import GasRegions
 from sensorimotor_agents.experiments.methods import Method
 from sensorimotor_agents.experiments.runner import Runner
@@ -72,6 +72,7 @@ def agents_for(task: Task) -> list[Method]:
         Method("window 4", FixWinCBIM, windowed(4)),
         Method("Elman 4", MonoCBIM, {"context_size": 4}),
         Method("Elman 15", MonoCBIM, {"context_size": 15}),
+        Method("MemoryCBIM", MemoryCBIM, {}),
     ]
 
 

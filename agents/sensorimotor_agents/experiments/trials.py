@@ -1,12 +1,13 @@
 """Single trials of the papers' protocols. Each returns rows of tidy tables."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
 
-from sensorimotor_agents.curiosity.cbim import CBIM
+from sensorimotor_agents.curiosity.cbim import CBIM, MemoryCBIM
 from sensorimotor_agents.curiosity.regions import GasRegions
 from sensorimotor_agents.experiments.limits import bayes_accuracy, prediction_floor
 from sensorimotor_agents.experiments.methods import Method
@@ -115,10 +116,15 @@ def curiosity_trial(methods: Sequence[Method], task: Task, steps: int, seed: int
 def regions_trial(task: Task, steps: int, seed: int) -> Rows:
     """Returns the regions that each window grows under one threshold, laid out on a plane."""
     rows = []
-    for name, window in [("CBIM", 1), ("window 2", 2), ("window 4", 4)]:
-        regions = GasRegions(error_threshold=0.6)
-        agent = CBIM(task.make(), window=window, regions=regions, seed=seed).learn(steps)
-        names = {"label": name, "error_threshold": regions.error_threshold, "seed": seed}
+    regions = GasRegions(error_threshold=0.6)
+    for name, build in {
+        "CBIM": partial(CBIM, regions=regions),
+        "window 2": partial(CBIM, window=2, regions=regions),
+        "window 4": partial(CBIM, window=4, regions=regions),
+        "MemoryCBIM": partial(MemoryCBIM),
+    }.items():
+        agent = build(task.make(), seed=seed).learn(steps)
+        names = {"label": name, "regions": repr(agent.regions), "seed": seed}
         rows += [
             names | {"x": x, "y": y} for x, y in flatten_to_plane(agent.region_centers).tolist()
         ]

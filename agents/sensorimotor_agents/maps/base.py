@@ -203,6 +203,11 @@ class SensorimotorMap:
         )
 
     @property
+    def has_unsplit_places(self) -> bool:
+        """Whether the map knows that some of its nodes still stand for several places."""
+        return False
+
+    @property
     def may_restart(self) -> bool:
         """Whether the map may yet learn its steps afresh, under new ids. `restarts` counts that."""
         raise NotImplementedError

@@ -17,14 +17,14 @@ from sensorimotor_agents.planning.explorer import Explorer
 from sensorimotor_agents.planning.rewards import Rewards
 from sensorimotor_agents.planning.values import Plan, make_plan
 from sensorimotor_agents.spaces import Motors
-from sensorimotor_agents.wrappers.mapping import DEFAULT_MOTOR_BINS, check_map
+from sensorimotor_agents.wrappers.followers import DEFAULT_MOTOR_BINS, check_map
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.checks import check_number
 from sensorimotor_gym.rendering.screen import Screen
 
 _SURE = 0.9
 _FAILURES_THAT_BLOCK = 3
-_PERSISTENCE = 0.7
+_PERSISTENCE, _RAMBLE = 0.7, 20
 _LEVEL_TO_EXPLOIT, _EPISODES_AN_EXPLORATION = 3, 4
 
 
@@ -95,7 +95,7 @@ class MapAgent(Agent):
         self._explorer, self._rewards = Explorer(motors.count), Rewards()
         self._kept: Recent | None = None
         self._restarts, self._episodes, self._exploiting = self.map.restarts, 0, False
-        self._misled = 0.0
+        self._misled, self._paid_at = 0.0, 0
         self._plans: dict[frozenset[tuple[int, int]], Plan] = {}
         self._screen = (
             getattr(env.unwrapped, "screen", None) if env.render_mode == "human" else None
@@ -134,7 +134,7 @@ class MapAgent(Agent):
 
     def _begin(self, observation: Any) -> Any:
         self._episodes += 1
-        explored = self._explorer.level >= _LEVEL_TO_EXPLOIT
+        explored = self._explorer.level >= _LEVEL_TO_EXPLOIT and not self.map.has_unsplit_places
         self._exploiting = explored and self._episodes % _EPISODES_AN_EXPLORATION > 0
         self._learn(self.sensors.read(observation), None, 0.0, False)
         return self._choose()
@@ -185,6 +185,8 @@ class MapAgent(Agent):
             self._rewards.record(source, action, journey.node, reward, ended)
             if ended:
                 self._explorer.forget_ends()
+        if action is None or reward > 0:
+            self._paid_at = journey.steps
         self._keep(reading, action, reward, ended)
         if action is None or not self._exploiting or journey.node not in (expected, NONE):
             self._plans.clear()
@@ -193,7 +195,7 @@ class MapAgent(Agent):
 
     def _keep(self, reading: Any, action: int | None, reward: float, ended: bool) -> None:
         """Keeps steps while the map may renumber its nodes, and then finds the rewards again."""
-        if self._kept is None or self._kept.observations.size > 4 * MOST_KEPT_VALUES:
+        if self._kept is None or self._kept.size * self.sensors.size > MOST_KEPT_VALUES:
             self._kept = Recent(self.sensors.size + 2)
         row = np.append(reading, (reward, ended))
         self._kept.extend(row[None], np.array([START if action is None else action]), 0)
@@ -216,9 +218,15 @@ class MapAgent(Agent):
 
     def _choose(self) -> Any:
         journey, generator = self._journey, self._generator
+        # A route that has not paid by now is going round in circles.
+        self._exploiting &= journey.steps < self._paid_at + 2 * self.map.n_nodes
         action = self._exploit(journey) if self._exploiting else None
         # A map that often misleads, as where places look alike, is no guide to what is untried.
-        if action is None and generator.random() > 5 * (self._misled - 0.1):
+        trusted = generator.random() > 10 * (self._misled - 0.1)
+        # Telling places apart takes varied paths through them, so each route ends in a ramble.
+        if self.map.has_unsplit_places and not self._explorer.route:
+            trusted = generator.random() < 1 / _RAMBLE
+        if action is None and trusted:
             guesses = self.map.guesses(journey.context)
             if guesses and guesses[0][1] > 0.5:
                 place = self.map.graph, guesses[0][0], self._rewards, journey.action

@@ -1,11 +1,12 @@
 """What the learning wrappers share."""
 
-from typing import Any
+from typing import Any, SupportsFloat
 
 import gymnasium as gym
 import numpy as np
 
 from sensorimotor_agents.agent import check_env
+from sensorimotor_agents.wrappers.followers import Follower
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.rendering.screen import Screen
 
@@ -17,18 +18,41 @@ class LearningWrapper(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstruct
         frozen: Whether learning is paused.
     """
 
+    _follower: Follower
+
     def __init__(self, env: gym.Env[Any, Any], **arguments: Any) -> None:
         # A copy of the learner would leave the user's own untrained.
         gym.utils.RecordConstructorArgs.__init__(self, _disable_deepcopy=True, **arguments)
         gym.Wrapper.__init__(self, check_env(env))
         self.frozen = False
         # True between episodes. A step that comes then is an inner wrapper's automatic reset.
-        self._ended = True
+        self._started, self._ended = False, True
         self._screen: Screen | None = None
         screen = getattr(env.unwrapped, "screen", None)
         if env.render_mode == "human" and isinstance(screen, Screen):
             self._screen = screen
             screen.add_overlay(self, self._paint)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        """Starts an episode, which the learner does not link to the last."""
+        observation, info = self.env.reset(seed=seed, options=options)
+        observation, _ = self._follower.follow(observation, None, 0.0, info, not self.frozen)
+        self._started, self._ended = True, False
+        self._show()
+        return observation, info
+
+    def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
+        """Takes an action, and shows the outcome to the learner."""
+        observation, reward, terminated, truncated, info = self.env.step(action)
+        observation, reward = self._follower.follow(
+            observation, None if self._ended else action, reward, info, not self.frozen
+        )
+        self._ended = terminated or truncated
+        if self._screen is not None:
+            self._show()
+        return observation, reward, terminated, truncated, info
 
     def freeze(self) -> None:
         """Stops learning. The learner still follows the stream."""

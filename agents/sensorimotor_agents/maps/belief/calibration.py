@@ -90,6 +90,8 @@ def _fit_shifts(model: Model, changes: Array, taken: Array, shifts: Array) -> fl
     lengths = np.sqrt(np.square(shifts).sum(axis=1))
     known = lengths > 0.2 * lengths.max()
     length = float(np.median(lengths[known])) if known.any() else 1.0
+    if variances[0] < 0.01 * length**2:
+        length = min(length, 1.0)  # Clean readings that are closer than a shift are still apart.
     tight, wide = variances / length**2
     if tight < 0.1 * wide and shares[0] > 0.05:
         share = min(np.sqrt(shares[0]), 0.95)

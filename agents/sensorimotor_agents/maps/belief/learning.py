@@ -172,7 +172,7 @@ def _learn_outcome(graph: Graph, model: Model, source: int, action: int, target:
         rate = 1 / model.sightings[action]
         for axis in range(len(change)):
             model.shifts[action, axis] += rate * (change[axis] - model.shifts[action, axis])
-    if numbers["blurred"]:
+    if numbers["blurred"] or numbers["look_alikes"]:
         return  # The map's own mistakes would pass for irregularities of the world, and breed more.
     if outcome == OWN:
         numbers["drift"] += (max(miss / len(change), MIN_VARIANCE) - numbers["drift"]) / 200

@@ -11,6 +11,7 @@ from sensorimotor_agents.maps.base import Context, SensorimotorMap
 from sensorimotor_agents.maps.belief.beam import NARROW_WIDTH, ROWS, Trace, new_beam, new_trace
 from sensorimotor_agents.maps.belief.calibration import Calibration, calibrate, find_places
 from sensorimotor_agents.maps.belief.learning import follow
+from sensorimotor_agents.maps.belief.lookalikes import build, find_split
 from sensorimotor_agents.maps.belief.model import new_model, with_actions
 from sensorimotor_agents.maps.belief.upkeep import LIKELY, sweep
 from sensorimotor_agents.maps.graph import (
@@ -21,14 +22,15 @@ from sensorimotor_agents.maps.graph import (
     with_nodes,
     with_room,
 )
-from sensorimotor_agents.maps.recent import Recent
+from sensorimotor_agents.maps.recent import MOST_KEPT_VALUES, Recent
 from sensorimotor_agents.maps.scale import is_stuck
 from sensorimotor_agents.maps.stream import START, Stream
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.compiling import specialise
 
 _SWEEP_INTERVAL = 512
-_FIRST_FINAL_REVIEW, _LAST_REVIEW = 1024, 16_384
+_FIRST_FINAL_REVIEW, _LAST_CALIBRATION, _LAST_SPLIT = 1024, 16_384, 300_000
+_STEPS_TO_RELOCATE = 200
 _SEED_DOUBT = 0.02
 _NO_TRACE = new_trace(0, 0, 0)
 
@@ -38,7 +40,7 @@ class BeliefMap(SensorimotorMap):
     """A map that keeps a belief over its nodes, and learns from where it turns out to have been.
 
     It moves the belief through the action's links and weighs it by the reading, so a stray reading
-    neither misleads it nor leaves a node. It finds the world's scale, its noise and how actions
+    neither misleads it nor leaves a node. It splits places that look alike. It finds the world's scale, its noise and how actions
     shift the readings by itself, and so has no settings of its own. It makes no random choice.
     """
 
@@ -48,6 +50,11 @@ class BeliefMap(SensorimotorMap):
     def may_restart(self) -> bool:
         """Whether the map still keeps its steps, to review them."""
         return self._reviewing
+
+    @property
+    def has_unsplit_places(self) -> bool:
+        """Whether places that look alike are being told apart, and some are not yet."""
+        return self._partly_split and self._reviewing
 
     def guesses(self, context: Context) -> list[tuple[int, float]]:
         """Returns the slots that a stream may be at, with their chances, best first.
@@ -71,7 +78,7 @@ class BeliefMap(SensorimotorMap):
         super()._forget()
         self._model = new_model(0, 0)
         self._recent: Recent | None = None
-        self._reviewing = True
+        self._reviewing, self._calibrated, self._partly_split = True, False, False
         self._until_upkeep, self._review_size = 2, 2
         self._spared_from_id = 0
 
@@ -98,7 +105,11 @@ class BeliefMap(SensorimotorMap):
 
     def _beliefs(self, stream: Stream) -> tuple[Array, Array]:
         nodes = np.empty(len(stream.arrivals), np.int64)
-        trace = new_trace(len(nodes), NARROW_WIDTH, 0)
+        trace = new_trace(
+            len(nodes),
+            4 * NARROW_WIDTH if self._model.numbers["look_alikes"][0] else NARROW_WIDTH,
+            0,
+        )
         self._run(Context(NONE), stream.observations, stream.arrivals, nodes, False, trace=trace)
         ids = np.where(trace.ids == NONE, nodes[:, None], trace.ids)
         return ids, trace.weights / trace.weights.sum(axis=1, keepdims=True)
@@ -160,22 +171,53 @@ class BeliefMap(SensorimotorMap):
         self._spared_from_id = int(self.graph.tally["next_id"][0])
 
     def _review(self, recent: Recent, context: Context) -> None:
-        """Fits a model to the kept steps and, unless the map agrees with it, learns them again."""
-        observations, arrivals, streams = recent.by_stream()
-        found = calibrate(observations, arrivals, max(int(arrivals.max()) + 1, 1))
+        """Learns the kept steps again if they call for another model, and sets the next review."""
+        steps, numbers = recent.by_stream(), self._model.numbers[0]
+        observations, arrivals, _ = steps
+        found, early = None, recent.size < _FIRST_FINAL_REVIEW
+        if recent.size <= _LAST_CALIBRATION and not self._calibrated:
+            found = calibrate(observations, arrivals, max(int(arrivals.max()) + 1, 1))
         blurred = found is not None and bool(found.model.numbers["blurred"][0])
-        agrees = found is not None and np.abs(found.units * self.graph.gains - 1).max() < 0.1
-        settled = agrees and not blurred and recent.size >= _FIRST_FINAL_REVIEW
-        if settled or found is None:
+        if found is not None:
+            agrees = np.abs(found.units * self.graph.gains - 1).max() < 0.1
+            self._calibrated = bool(agrees and not (blurred or early or is_stuck(observations)))
+        # Clean readings with futures that differ hint at places that look alike.
+        clean = numbers["tight_share"] > 0.97 and numbers["tight"] < 0.01
+        puzzled = clean and not early and (numbers["surprises"] > 3 or self._partly_split)
+        if found is not None and not self._calibrated:
+            self._relearn(found, *steps, context)
+        elif not (puzzled and self._split(*steps, context)):
             self._sweep()
-        else:
-            self._relearn(found, observations, arrivals, streams, context)
-        self._review_size = min(
-            recent.size * (4 if blurred and recent.size >= 256 else 2), _LAST_REVIEW
+        numbers["surprises"] = 0
+
+        growth = (
+            4 if blurred and recent.size >= 256 else 2 if recent.size < _LAST_CALIBRATION else 1.5
         )
-        if settled or recent.size == _LAST_REVIEW:
+        self._review_size = int(recent.size * growth)
+        if recent.size < _LAST_CALIBRATION:
+            self._review_size = min(self._review_size, _LAST_CALIBRATION)
+            done = self._calibrated and not clean
+        else:
+            too_many = self._review_size * len(self.graph.gains) > MOST_KEPT_VALUES
+            done = too_many or self._review_size > _LAST_SPLIT or not puzzled
+        if done:
             self._recent, self._review_size = None, _FIRST_FINAL_REVIEW
-            self._reviewing = is_stuck(observations)
+            self._reviewing = not self._calibrated and is_stuck(observations)
+
+    def _split(
+        self, observations: Array, arrivals: Array, streams: Array, context: Context
+    ) -> bool:
+        """Rebuilds the map with a node for each place that the steps tell apart, if they do."""
+        gains = self.graph.gains
+        split = find_split(observations, arrivals, gains, self.max_nodes)
+        if split is None:
+            return False
+        self._start(observations[0], 1 / gains)
+        self._graph = build(self.graph, self._model, split, arrivals)
+        self._partly_split = not split.whole
+        context.place, own = None, np.flatnonzero(streams == context.key)[-_STEPS_TO_RELOCATE:]
+        self._track(context, observations[own], arrivals[own], np.empty(len(own), np.int64))
+        return True
 
     def _relearn(
         self,

@@ -1,0 +1,54 @@
+"""Steps that PPO needs on sparse-reward tasks, with each bonus and with none. Needs `dev`."""
+
+import argparse
+
+import gymnasium as gym
+import numpy as np
+import torch
+from minigrid.wrappers import ImgObsWrapper
+from stable_baselines3 import PPO
+from stable_baselines3.common.env_util import make_vec_env
+from stable_baselines3.common.vec_env import VecNormalize
+
+import sensorimotor_agents as sa
+from sensorimotor_gym import generate_maze
+
+TASKS = {
+    "maze": lambda seed: gym.make(
+        "CustomMaze-v0", layout=generate_maze(31, loops=0.5, seed=seed), max_episode_steps=400
+    ),
+    "minigrid": lambda _: gym.wrappers.FlattenObservation(
+        ImgObsWrapper(gym.make("MiniGrid-DoorKey-6x6-v0"))
+    ),
+}
+BONUSES = {
+    "none": lambda envs, env, seed: envs,
+    "curiosity": lambda envs, env, seed: sa.VecCuriosityWrapper(envs, sa.CBIM(env, seed=seed)),
+    "count": lambda envs, env, seed: sa.VecMapWrapper(envs, sa.TMGWR(), scale=1),
+}
+
+
+def steps_to_succeed(task: str, bonus: str, seed: int, limit: int) -> int | None:
+    """Returns the steps until 45 of the last 50 training episodes reached the goal."""
+    envs = BONUSES[bonus](make_vec_env(lambda: TASKS[task](seed), 32), TASKS[task](seed), seed)
+    settings = {"n_steps": 128, "batch_size": 512, "n_epochs": 6, "learning_rate": 1e-3}
+    model = PPO("MlpPolicy", VecNormalize(envs), ent_coef=0.01, seed=seed, **settings)
+    while model.num_timesteps < limit:
+        model.learn(8192, reset_num_timesteps=False)
+        if np.sum([episode["r"] > 0 for episode in model.ep_info_buffer][-50:]) >= 45:
+            return model.num_timesteps
+    return None
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tasks", nargs="*", choices=TASKS, default=list(TASKS))
+    parser.add_argument("--bonuses", nargs="*", choices=BONUSES, default=list(BONUSES))
+    parser.add_argument("--seeds", nargs="*", type=int, default=[100, 101, 102])
+    parser.add_argument("--limit", type=int, default=1_000_000)
+    args = parser.parse_args()
+    torch.set_num_threads(1)
+    for name in args.tasks:
+        for kind in args.bonuses:
+            found = [steps_to_succeed(name, kind, seed, args.limit) for seed in args.seeds]
+            print(name, kind, [steps or f"over {args.limit}" for steps in found], flush=True)
