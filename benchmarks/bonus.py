@@ -21,9 +21,13 @@ TASKS = {
         ImgObsWrapper(gym.make("MiniGrid-DoorKey-6x6-v0"))
     ),
 }
+FINE = sa.GasRegions(error_threshold=0.005)
+LIMITS = {"maze": 500_000, "minigrid": 120_000}
 BONUSES = {
     "none": lambda envs, env, seed: envs,
-    "curiosity": lambda envs, env, seed: sa.VecCuriosityWrapper(envs, sa.CBIM(env, seed=seed)),
+    "curiosity": lambda envs, env, seed: sa.VecCuriosityWrapper(
+        envs, sa.CBIM(env, regions=FINE, seed=seed)
+    ),
     "count": lambda envs, env, seed: sa.VecMapWrapper(envs, sa.TMGWR(), scale=1),
 }
 
@@ -45,10 +49,9 @@ if __name__ == "__main__":
     parser.add_argument("--tasks", nargs="*", choices=TASKS, default=list(TASKS))
     parser.add_argument("--bonuses", nargs="*", choices=BONUSES, default=list(BONUSES))
     parser.add_argument("--seeds", nargs="*", type=int, default=[100, 101, 102])
-    parser.add_argument("--limit", type=int, default=1_000_000)
     args = parser.parse_args()
     torch.set_num_threads(1)
     for name in args.tasks:
         for kind in args.bonuses:
-            found = [steps_to_succeed(name, kind, seed, args.limit) for seed in args.seeds]
-            print(name, kind, [steps or f"over {args.limit}" for steps in found], flush=True)
+            found = [steps_to_succeed(name, kind, seed, LIMITS[name]) for seed in args.seeds]
+            print(name, kind, [steps or f"over {LIMITS[name]}" for steps in found], flush=True)

@@ -66,19 +66,20 @@ class QLearning:
         return self.q[observation].argmax(axis=1), None
 
 
-def normalised(seed: int, copies: int = 8) -> VecNormalize:
-    return VecNormalize(make_vec_env(MAZE, copies, seed), norm_reward=False)
+def normalised(seed: int, copies: int = 8, rewards: bool = True) -> VecNormalize:
+    return VecNormalize(make_vec_env(MAZE, copies, seed), norm_reward=rewards)
 
 
-ON_POLICY = {"n_steps": 128, "batch_size": 256, "ent_coef": 0.01, "gamma": 0.98}
 METHODS = {
     "MapAgent, BeliefMap": lambda seed: sa.MapAgent(gym.make(MAZE), seed=seed),
     "MapAgent, TMGWR": lambda seed: sa.MapAgent(gym.make(MAZE), sa.TMGWR(), seed=seed),
     "Q-learning, true state": QLearning,
-    "PPO": lambda seed: PPO("MlpPolicy", normalised(seed), seed=seed, **ON_POLICY),
+    "PPO": lambda seed: PPO(
+        "MlpPolicy", normalised(seed), n_steps=512, batch_size=512, ent_coef=0.02, seed=seed
+    ),
     "DQN": lambda seed: DQN(
         "MlpPolicy",
-        normalised(seed, 4),
+        normalised(seed, 4, rewards=False),
         learning_rate=1e-3,
         batch_size=64,
         gamma=0.97,
@@ -89,12 +90,15 @@ METHODS = {
     ),
     "RecurrentPPO": lambda seed: RecurrentPPO(
         "MlpLstmPolicy",
-        normalised(seed),
+        normalised(seed, rewards=False),
         learning_rate=1e-3,
         n_epochs=4,
         policy_kwargs={"lstm_hidden_size": 32},
+        n_steps=128,
+        batch_size=256,
+        ent_coef=0.01,
+        gamma=0.98,
         seed=seed,
-        **ON_POLICY,
     ),
 }
 

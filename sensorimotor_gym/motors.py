@@ -18,6 +18,13 @@ class MotorBox(Box):
         super().__init__(-1.0, 1.0, (len(bins),), np.float32)
         self.bins = tuple(bins)
 
+    def indices(self, actions: Any) -> Any:
+        """Returns the discrete action of each row of motor values, which must be in range."""
+        levels = np.minimum(
+            (np.asarray(actions, float) + 1) / 2 * self.bins, np.subtract(self.bins, 1)
+        )
+        return np.ravel_multi_index(tuple(levels.astype(np.int64).T), self.bins)
+
     def index(self, action: Any) -> int:
         """Returns the discrete action that these motor values stand for.
 

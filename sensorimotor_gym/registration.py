@@ -30,6 +30,7 @@ def register_envs() -> None:
         gym.register(
             env_id,
             entry_point=entry_point,
+            vector_entry_point=f"sensorimotor_gym.vector:{entry_point.partition(':')[2]}",
             max_episode_steps=step_limit,
             kwargs=settings,
             # The env makes both checks itself, and each wrapper would slow a step by a fifth.

@@ -28,6 +28,8 @@ from .experiments.walks import PaperWalker as PaperWalker
 from .experiments.walks import Walk as Walk
 from .experiments.walks import paper_walk as paper_walk
 from .experiments.walks import random_walk as random_walk
+from .logs.mapping import map_log as map_log
+from .logs.reading import read_log as read_log
 from .maps.base import NodeLimitWarning as NodeLimitWarning
 from .maps.base import SensorimotorMap as SensorimotorMap
 from .maps.belief.map import BeliefMap as BeliefMap

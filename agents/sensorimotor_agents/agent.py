@@ -1,14 +1,23 @@
 """The interface that every agent has, which is Stable-Baselines3's."""
 
+import contextlib
+import os
+import signal
+import threading
+from collections.abc import Iterator
 from typing import Any, Self
 
 import gymnasium as gym
 import numpy as np
 
+from sensorimotor_agents import saving
+from sensorimotor_agents.maps.stream import MAX_ACTIONS
 from sensorimotor_agents.spaces import Motors, Sensors
 from sensorimotor_gym.checks import check_integer
 
+LONGEST_RESUMED_EPISODE = 200_000
 _STEPS_BETWEEN_REPORTS = 500
+_OF_THE_ENV = ("env", "_actions", "_screen", "_latest")
 
 
 class Agent:
@@ -27,11 +36,13 @@ class Agent:
         self._generator = np.random.default_rng(self.seed)
         self._prediction_generator = np.random.default_rng(self._generator.integers(2**63))
         self._action: Any = None
+        self._taken: list[Any] | None = None
+        self._episode_seed, self._last_reading, self._loaded = 0, np.zeros(0), False
 
     def learn(self, total_timesteps: int, progress_bar: bool = False) -> Self:
         """Takes that many steps in the env, going on from where the last call stopped.
 
-        After an interruption the agent is whole, and the next call begins a new episode.
+        Ctrl-C takes effect at the end of a step, so the agent stays whole and can go on.
         """
         total = check_integer("total_timesteps", total_timesteps)
         starts: Any = range(0, total, _STEPS_BETWEEN_REPORTS)
@@ -39,9 +50,51 @@ class Agent:
             from rich.progress import track
 
             starts = track(starts, description=type(self).__name__)
-        for start in starts:
-            self._run(min(_STEPS_BETWEEN_REPORTS, total - start))
+        if self._loaded:
+            self._resume()
+        with _postponed_interrupt() as interrupts:
+            for start in starts:
+                self._run(min(_STEPS_BETWEEN_REPORTS, total - start), interrupts)
+                if interrupts:
+                    break
         return self
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes the agent to one file. The env is not saved."""
+        state = {k: v for k, v in self.__getstate__().items() if k not in _OF_THE_ENV}
+        shapes = {"sensors": self.sensors.size, "motors": self.motors.levels}
+        actions = {"_action": _frozen(self._action), "_taken": _frozen(self._taken)}
+        saving.save(path, type(self), state | shapes | actions)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str], env: gym.Env[Any, Any]) -> Self:
+        """Returns a saved agent, in an env of the same kind.
+
+        The next `learn` first replays the unfinished episode in `env`, from its seed. So the agent
+        goes on exactly as the original would have, if the env is the same and obeys its seed.
+        """
+        state, space = saving.load(path, cls), check_env(env).action_space
+        levels, sensors = state["motors"], Sensors(env.observation_space)
+        binned = (
+            isinstance(space, gym.spaces.Box) and levels.all() and levels.size == space.low.size
+        )
+        motors = Motors(space, levels.tolist() if binned else None)
+        if sensors.size != state["sensors"] or not np.array_equal(motors.levels, levels):
+            raise ValueError(
+                f"{path} is for {state['sensors']} sensors and motors of {levels.tolist()} levels, "
+                f"but the env has {env.observation_space} and {space}"
+            )
+        agent: Self = saving.restore(
+            cls, state | {"env": env, "sensors": sensors, "motors": motors}
+        )
+        agent._taken = None if state["_taken"] is None else list(state["_taken"])
+        agent._action = None if state["_action"] is None else state["_action"][()]
+        agent._loaded = True
+        agent._attach()
+        return agent
+
+    def __getstate__(self) -> dict[str, Any]:
+        return dict(self.__dict__)
 
     def predict(
         self,
@@ -83,19 +136,43 @@ class Agent:
                 f"{self.motors.space}, but the env has {observation_space} and {action_space}"
             )
 
-    def _run(self, steps: int) -> None:
-        step, advance = self.env.step, self._advance
-        # Left as None if this is interrupted, when the env may be a step ahead of the agent.
+    def _run(self, steps: int, interrupts: list[int]) -> None:
+        step, advance, taken = self.env.step, self._advance, self._taken or []
+        # Left as None if the env raises, when it may be a step ahead of the agent.
         action, self._action = self._action, None
         for _ in range(steps):
             if action is None:
-                action = self._begin(self.env.reset(seed=int(self._generator.integers(2**31)))[0])
+                self._episode_seed, taken = int(self._generator.integers(2**31)), []
+                self._taken = taken
+                action = self._begin(self.env.reset(seed=self._episode_seed)[0])
             observation, reward, terminated, truncated, _ = step(action)
+            taken.append(action)
             action = advance(observation, reward, terminated)
             self.num_timesteps += 1
             if terminated or truncated:
                 action = None
-        self._action = action
+            if interrupts:
+                break
+        self._action, self._last_reading = action, np.array(self.sensors.read(observation))
+        if len(taken) > LONGEST_RESUMED_EPISODE:
+            self._taken = None
+
+    def _resume(self) -> None:
+        """Brings the env to where the saved agent left its own, or else ends that episode."""
+        action, self._action, self._loaded = self._action, None, False
+        if action is not None and self._taken:
+            self.env.reset(seed=self._episode_seed)
+            for past in self._taken:
+                observation, _, terminated, truncated, _ = self.env.step(past)
+                if terminated or truncated:
+                    return
+            if np.array_equal(self.sensors.read(observation), self._last_reading):
+                self._action = action
+
+    def _attach(self) -> None:
+        """Sets up what belongs to the env, and so is not saved."""
+        enumerable = 0 < self.motors.count <= MAX_ACTIONS
+        self._actions: Any = self.motors.all_actions() if enumerable else None
 
     def _begin(self, observation: Any) -> Any:
         """Starts an episode of learning, and returns the first action."""
@@ -122,3 +199,29 @@ def check_env(env: Any) -> gym.Env[Any, Any]:
             "wrap each copy, or use VecMapWrapper or VecCuriosityWrapper"
         )
     return env
+
+
+def _frozen(actions: Any) -> Any:
+    return None if actions is None else np.array(actions)
+
+
+@contextlib.contextmanager
+def _postponed_interrupt() -> Iterator[list[int]]:
+    """Notes a first Ctrl-C in the yielded list, and raises it on leaving. A second acts at once."""
+    interrupts: list[int] = []
+    ours = threading.current_thread() is threading.main_thread()
+    if not ours or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+        yield interrupts
+        return
+
+    def note(number: int, _: Any) -> None:
+        interrupts.append(number)
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    signal.signal(signal.SIGINT, note)
+    try:
+        yield interrupts
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+    if interrupts:
+        raise KeyboardInterrupt

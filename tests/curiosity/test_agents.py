@@ -21,7 +21,7 @@ from sensorimotor_agents import (
 from sensorimotor_agents.curiosity import parts
 from support import make
 
-NAMES = ["CBIM", "FixWinCBIM", "MonoCBIM"]
+NAMES = ["CBIM", "FixWinCBIM", "MonoCBIM", "MemoryCBIM"]
 TOY = "OverheatingToy-v0"
 # The lowest squared error for windows of 1, 2 and 4, and whether 4 is enough to beat 1 clearly.
 TASKS = [

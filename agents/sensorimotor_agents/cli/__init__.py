@@ -21,7 +21,9 @@ Seed = Annotated[int, typer.Option(min=0, help="Seeds the worlds and the learner
 Layout = Annotated[Path | None, typer.Option(help="A file with a maze of your own.")]
 Settings = Annotated[
     list[str] | None,
-    typer.Option("--set", metavar="NAME=VALUE", help="A setting of the world; may be repeated."),
+    typer.Option(
+        "--set", metavar="NAME=VALUE", help="A setting of the world or the map; may be repeated."
+    ),
 ]
 
 
@@ -100,6 +102,45 @@ def tune(
     runner = Runner(jobs=jobs, scheduler=scheduler, store=out / "trials", progress=True)
     run(out, trials, runner=runner)
     print(f"Wrote {out / 'tuned.json'}; pass it to `sensorimotor reproduce --tuned`")
+
+
+@app.command("map")
+def map_command(
+    log: Annotated[Path, typer.Argument(help="A table with a row for each step.")],
+    action: Annotated[str, typer.Option(metavar="COLUMN", help="By name, or number from 1.")],
+    out: Out,
+    sensors: Annotated[
+        str | None,
+        typer.Option(metavar="A,B,...", help="By default, all other columns but a clock."),
+    ] = None,
+    episode: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Changes at a break.")
+    ] = None,
+    state: Annotated[str | None, typer.Option(metavar="COLUMN", help="The true state.")] = None,
+    method: Annotated[str, typer.Option(help="BeliefMap, TMGWR, TGNG, GNG or GWR.")] = "BeliefMap",
+    settings: Settings = None,
+) -> None:
+    """Fit a map to a robot's log."""
+    import sensorimotor_agents
+    from sensorimotor_agents.cli.settings import parse_settings
+    from sensorimotor_gym.checks import check_choice
+
+    maps = ["BeliefMap", "TMGWR", "TGNG", "GNG", "GWR"]
+    kind = getattr(sensorimotor_agents, check_choice("--method", method, maps))
+    columns = sensors.split(",") if sensors else None
+    learner = kind(**parse_settings(settings or [], kind))
+    result = sensorimotor_agents.map_log(
+        log, action, out, learner=learner, sensors=columns, episode=episode, state=state
+    )
+    print(f"{len(result.nodes):,} rows of {result.log.sensor_names}; {result.log.action_names}")
+    print(f"{method}: {learner.n_nodes} nodes, {learner.n_links} links")
+    print(
+        f"Next-step error on the last quarter, held out: {result.error:.3f} of the variance; "
+        f'"nothing changes" gets {result.baseline:.3f}'
+    )
+    if result.purity is not None:
+        print(f"Purity: {result.purity:.1%}")
+    print(f"Wrote map.npz, map.graphml, nodes.csv and map.png to {out}")
 
 
 def main() -> None:

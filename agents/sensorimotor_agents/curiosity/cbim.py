@@ -12,7 +12,7 @@ import numpy as np
 from sensorimotor_agents.agent import Agent, check_env
 from sensorimotor_agents.curiosity import loop
 from sensorimotor_agents.curiosity.experts import ElmanExpert, LocalExperts
-from sensorimotor_agents.curiosity.loop import BEGIN, CHOOSE, GREEDY, LEARN, OBSERVE, Mind, Place
+from sensorimotor_agents.curiosity.loop import BEGIN, CHOOSE, GREEDY, LEARN, OBSERVE, Mind, Stream
 from sensorimotor_agents.curiosity.memory import MemoryExperts
 from sensorimotor_agents.curiosity.parts import (
     Experts,
@@ -107,10 +107,10 @@ class CBIM(Agent):
                 f"a window of {window} makes contexts of {self._context_size} values, "
                 f"and the limit is {MAX_CONTEXT}"
             )
-        self._actions = self.motors.all_actions() if 0 < self.motors.count <= MAX_ACTIONS else None
+        self._attach()
         self._mind = self._new_mind()
         self._place = self._new_place(self._generator)
-        self._step: Callable[[Mind, Place, int], int] | None = None
+        self._step: Callable[[Mind, Stream, int], int] | None = None
 
     def forecast(self, observations: Any, actions: Any, episode_starts: Any = None) -> Array:
         """Returns, for each action, a guess at the flat observation after it. It learns nothing.
@@ -149,12 +149,12 @@ class CBIM(Agent):
         """A typical context of each region: scaled sensors and one-hot actions, newest first."""
         return region_centers(self._mind.regions)
 
-    def new_context(self) -> Place:
+    def new_context(self) -> Stream:
         """Returns the context of a new stream, for `observe` and `choose`."""
         return self._new_place(self._prediction_generator)
 
     def observe(
-        self, context: Place, observation: Any, action: Any, learn: bool = True
+        self, context: Stream, observation: Any, action: Any, learn: bool = True
     ) -> tuple[float, float, int]:
         """Follows a stream of someone else's actions by one step.
 
@@ -177,7 +177,7 @@ class CBIM(Agent):
         _, _, error, progress, region = context.status.item()
         return error, progress, region
 
-    def choose(self, context: Place) -> Any:
+    def choose(self, context: Stream) -> Any:
         """Returns the action that curiosity would take next in a stream."""
         return self._order(context, context.reading, CHOOSE)
 
@@ -188,10 +188,10 @@ class CBIM(Agent):
     def _advance(self, observation: Any, reward: Any, terminated: bool) -> Any:
         return self._order(self._place, self.sensors.read(observation), OBSERVE | LEARN | CHOOSE)
 
-    def _new_stream(self) -> Place:
+    def _new_stream(self) -> Stream:
         return self.new_context()
 
-    def _decide(self, stream: Place, reading: Any, start: bool, deterministic: bool) -> Any:
+    def _decide(self, stream: Stream, reading: Any, start: bool, deterministic: bool) -> Any:
         if deterministic:
             stream.status[["key", "draws"]] = 0, 0
         elif not stream.status["key"][0]:
@@ -199,7 +199,7 @@ class CBIM(Agent):
         orders = OBSERVE | CHOOSE | BEGIN * start | GREEDY * deterministic
         return self._order(stream, reading, orders)
 
-    def _order(self, place: Place, reading: Any, orders: int) -> Any:
+    def _order(self, place: Stream, reading: Any, orders: int) -> Any:
         """Runs the kernel on a flat observation, and returns the action of the stream's command."""
         if getattr(reading, "shape", None) != place.reading.shape:
             reading = check_observations([reading], self.sensors.size)[0]
@@ -231,9 +231,9 @@ class CBIM(Agent):
             history=np.zeros((self.history_size, loop.COMMAND + len(self.motors.levels))),
         )
 
-    def _new_place(self, generator: np.random.Generator) -> Place:
+    def _new_place(self, generator: np.random.Generator) -> Stream:
         sensors, motors = self.sensors.size, len(self.motors.levels)
-        return Place(
+        return Stream(
             status=np.array([(new_keys(generator, 1)[0], 0, 0, 0, 0)], loop.STATUS),
             reading=np.zeros(sensors),
             command=np.zeros(motors),

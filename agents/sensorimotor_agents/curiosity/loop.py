@@ -59,7 +59,7 @@ class Mind(NamedTuple):
     history: Array
 
 
-class Place(NamedTuple):
+class Stream(NamedTuple):
     """Where one stream stands.
 
     Attributes:
@@ -82,7 +82,7 @@ class Place(NamedTuple):
 
 
 @kernel
-def step(mind: Mind, place: Place, orders: int) -> int:
+def step(mind: Mind, place: Stream, orders: int) -> int:
     """Carries out the orders. Returns the number of the command, or NO_ROOM or BAD_READING.
 
     The forecast is made here, once the outcome is in hand, from the context as it stood before.
@@ -104,7 +104,7 @@ def step(mind: Mind, place: Place, orders: int) -> int:
 
 @kernel
 def forecast(
-    mind: Mind, place: Place, readings: Array, commands: Array, starts: Array, guesses: Array
+    mind: Mind, place: Stream, readings: Array, commands: Array, starts: Array, guesses: Array
 ) -> None:
     """Writes to `guesses[t]` the forecast of `readings[t + 1]`, and learns nothing."""
     for t in range(len(commands)):
@@ -119,7 +119,7 @@ def forecast(
 
 
 @inline
-def _observe(mind: Mind, place: Place, begin: bool, learn: bool) -> None:
+def _observe(mind: Mind, place: Stream, begin: bool, learn: bool) -> None:
     guessed, actual, status = place.scratch[0], place.scratch[1], place.status[0]
     if learn:
         for sensor in range(len(actual)):
@@ -158,7 +158,7 @@ def prediction_error(guessed: Array, actual: Array) -> float:
 
 
 @inline
-def _choose(mind: Mind, place: Place, greedy: bool) -> None:
+def _choose(mind: Mind, place: Stream, greedy: bool) -> None:
     """Takes the candidate whose region is most interesting, or now and then a random action."""
     settings, levels = mind.settings[0], mind.levels
     if not greedy and _draw(place) < settings["random_action_rate"]:
@@ -177,7 +177,7 @@ def _choose(mind: Mind, place: Place, greedy: bool) -> None:
 
 
 @inline
-def _guess(mind: Mind, place: Place, region: int, learning: bool) -> None:
+def _guess(mind: Mind, place: Stream, region: int, learning: bool) -> None:
     guess(mind.experts, max(region, 0), place.context, place.memory, place.scratch[0], learning)
 
 
@@ -194,7 +194,7 @@ def _scale(ranges: Array, reading: Array, scaled: Array) -> None:
 
 
 @inline
-def _push(mind: Mind, place: Place, begin: bool) -> None:
+def _push(mind: Mind, place: Stream, begin: bool) -> None:
     """Moves the window on, and puts the scaled reading at its head."""
     context, sensors = place.context, len(place.reading)
     width = sensors
@@ -220,21 +220,21 @@ def _encode(levels: Array, command: Array, code: Array) -> None:
 
 
 @inline
-def _draw(place: Place) -> float:
+def _draw(place: Stream) -> float:
     status = place.status[0]
     status["draws"] += 1
     return float(uniform(status["key"], status["draws"]))
 
 
 @inline
-def _draw_command(levels: Array, place: Place, command: Array) -> None:
+def _draw_command(levels: Array, place: Stream, command: Array) -> None:
     for motor in range(len(levels)):
         share = _draw(place)
         command[motor] = math.floor(share * levels[motor]) if levels[motor] else share
 
 
 @inline
-def _write_history(mind: Mind, place: Place, region: int) -> None:
+def _write_history(mind: Mind, place: Stream, region: int) -> None:
     row = mind.history[mind.settings[0]["steps"] % len(mind.history)]
     row[ERROR], row[PROGRESS] = place.status[0]["error"], place.status[0]["progress"]
     row[REGION] = mind.owners[region]

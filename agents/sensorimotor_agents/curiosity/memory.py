@@ -57,7 +57,7 @@ class Memory(NamedTuple):
         replay: For each step, the memory before it, its context and its outcome.
         following: For each step, the number of the next one in its stream, or -1.
         rows: Scratch: the step behind each sample of the batch.
-        moments: The mean and the mean square of each value of the first contexts, to standardise by.
+        moments: The mean and mean square of each value of the first contexts, to standardise by.
     """
 
     settings: Array

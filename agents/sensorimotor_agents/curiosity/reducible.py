@@ -11,6 +11,9 @@ from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.checks import check_integer, check_number
 from sensorimotor_gym.compiling import inline
 
+NEGLIGIBLE = 1e-4
+"""A smaller gain counts as none, or a mastered region would still beat all that show none."""
+
 TREND = np.dtype(
     [
         ("visits", "f8"),
@@ -34,9 +37,12 @@ class Trends(NamedTuple):
 @inline
 def expected_gain(recent: float, overall: float, variance: float, hope: float) -> float:
     """The error left, times the share of variance explained, times the share it has fallen by."""
-    if not 0 < recent < variance:
+    if not recent:
         return 0.0
-    return recent * (1 - recent / variance) * max(1 - recent / max(overall, recent) + hope, 0.0)
+    explained, fall = 1 - recent / max(variance, recent), 1 - recent / max(overall, recent)
+    # In a small region the mean outcome is hard to beat, so a fall beyond doubt also counts alone.
+    gain = recent * max(explained * (fall + hope), fall - hope)
+    return gain if gain > NEGLIGIBLE else 0.0
 
 
 @dataclass(frozen=True, kw_only=True)

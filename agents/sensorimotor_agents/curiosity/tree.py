@@ -25,7 +25,7 @@ from sensorimotor_gym.checks import check_integer, check_number
 from sensorimotor_gym.compiling import inline, subroutine
 
 BINS = 12
-_LOOK_EVERY, _FADE_AT, _FEWEST_A_SIDE, _SMALLEST_GAP = 20, 1000, 15, 0.05
+_LOOK_EVERY, _FADE_AT, _FEWEST_A_SIDE, _SMALLEST_GAP = 20, 1000, 15, 0.03
 BRANCH = np.dtype([("axis", "i8"), ("cut", "f8"), ("lower", "i8"), ("region", "i8")])
 LEAF = np.dtype([("branch", "i8"), ("visits", "i8"), ("squares", "f8")])
 TALLY = np.dtype([("regions", "i8"), ("refused", "i8"), ("explained", "f8")])
@@ -54,7 +54,7 @@ class ErrorRegions:
     """Cuts a region in two wherever that accounts for much of the variance of its errors.
 
     Args:
-        explained: The share of that variance which a cut must account for.
+        explained: The share of that variance which one axis must account for.
         max_regions: The most regions to grow. Wanting more gives a `NodeLimitWarning`.
     """
 
@@ -121,16 +121,18 @@ def _try_to_cut(tree: Tree, region: int) -> None:
     for place in range(BINS):
         count, total = count + bins[0, place, 0], total + bins[0, place, 1]
     deviations = tree.leaves[region]["squares"] - total**2 / count
-    best, best_axis, best_place = deviations * (tally["explained"] + 12 / count), -1, 0
+    needed, best, best_axis, best_place = deviations * (tally["explained"] + 30 / count), 0.0, -1, 0
     for axis in range(len(bins)):
+        # All the axis's bins are judged together, since a band in the middle takes two cuts.
+        between = -(total**2) / count
+        for place in range(BINS):
+            between += bins[axis, place, 1] ** 2 / max(bins[axis, place, 0], 1e-9)
         lower_count = lower_total = 0.0
-        for place in range(BINS - 1):
-            lower_count, lower_total = (
-                lower_count + bins[axis, place, 0],
-                lower_total + bins[axis, place, 1],
-            )
+        for place in range(BINS - 1 if between > needed else 0):
+            lower_count += bins[axis, place, 0]
+            lower_total += bins[axis, place, 1]
             gain = explained_squares(count, total, lower_count, lower_total)
-            if gain > max(best, 0):
+            if gain > best:
                 best, best_axis, best_place = gain, axis, place + 1
     if best_axis >= 0 and tally["regions"] == len(tree.leaves):
         tally["refused"] += 1

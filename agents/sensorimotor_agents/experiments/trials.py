@@ -117,12 +117,13 @@ def regions_trial(task: Task, steps: int, seed: int) -> Rows:
     """Returns the regions that each window grows under one threshold, laid out on a plane."""
     rows = []
     regions = GasRegions(error_threshold=0.6)
-    for name, build in {
+    builders: dict[str, Any] = {
         "CBIM": partial(CBIM, regions=regions),
         "window 2": partial(CBIM, window=2, regions=regions),
         "window 4": partial(CBIM, window=4, regions=regions),
-        "MemoryCBIM": partial(MemoryCBIM),
-    }.items():
+        "MemoryCBIM": MemoryCBIM,
+    }
+    for name, build in builders.items():
         agent = build(task.make(), seed=seed).learn(steps)
         names = {"label": name, "regions": repr(agent.regions), "seed": seed}
         rows += [

@@ -1,11 +1,13 @@
 """The interface that every map has."""
 
+import os
 import warnings
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
+from sensorimotor_agents import saving
 from sensorimotor_agents.maps.graph import (
     NONE,
     Graph,
@@ -148,6 +150,16 @@ class SensorimotorMap:
         guesses = np.zeros((len(actions), expected.shape[1]))
         np.add.at(guesses, belief.row, belief.data[:, None] * expected)
         return guesses
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes the map, with where its stream stands, to one file."""
+        saving.save(path, type(self), vars(self))
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Returns a saved map, which goes on exactly as the original would have."""
+        loaded: Self = saving.restore(cls, saving.load(path, cls))
+        return loaded
 
     def new_context(self) -> Context:
         """Returns the context of a new stream, for `step`."""

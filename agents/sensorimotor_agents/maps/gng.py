@@ -86,15 +86,15 @@ def _insert(graph: Graph, split_factor: float) -> None:
     nodes[added]["value"] = nodes[worst]["value"]
 
 
-class Rule(NamedTuple):
+class GNGRule(NamedTuple):
     """One record of SETTINGS, under a type that selects this algorithm."""
 
     settings: Array
 
 
-@find_winner.register(Rule)
+@find_winner.register(GNGRule)
 def _step(
-    rule: Rule, graph: Graph, place: Place, observation: Array, arrival: int, learn: bool
+    rule: GNGRule, graph: Graph, place: Place, observation: Array, arrival: int, learn: bool
 ) -> int:
     winner, second = nearest(graph.index, observation, learn)
     return update(graph, rule.settings[0], observation, winner, second) if learn else winner
@@ -139,7 +139,7 @@ class GNG(GrowingMap):
         "error_threshold": 0.0,
         "quick_start": False,
     }
-    _rule_type = Rule
+    _rule_type = GNGRule
     _record_type = SETTINGS
 
     def _check_settings(self) -> None:

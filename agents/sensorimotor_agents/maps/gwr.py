@@ -51,15 +51,15 @@ def _fire(graph: Graph, slot: int, observation: Array, rate: float, speed: float
     graph.nodes[slot]["value"] = 1 - habituate(counter, speed)
 
 
-class Rule(NamedTuple):
+class GWRRule(NamedTuple):
     """One record of SETTINGS, under a type that selects this algorithm."""
 
     settings: Array
 
 
-@find_winner.register(Rule)
+@find_winner.register(GWRRule)
 def _step(
-    rule: Rule, graph: Graph, place: Place, observation: Array, arrival: int, learn: bool
+    rule: GWRRule, graph: Graph, place: Place, observation: Array, arrival: int, learn: bool
 ) -> int:
     settings = rule.settings[0]
     winner, second = nearest(graph.index, observation, learn)
@@ -106,7 +106,7 @@ class GWR(GrowingMap):
         "neighbor_rate": 0.0944,
         "max_age": 25,
     }
-    _rule_type = Rule
+    _rule_type = GWRRule
     _record_type = SETTINGS
 
     def _check_settings(self) -> None:

@@ -36,15 +36,15 @@ def filter_error(error: float, distance: float, weight: float) -> float:
     return weight * distance + (1 - weight) * error
 
 
-class Rule(NamedTuple):
+class TGNGRule(NamedTuple):
     """One record of SETTINGS, under a type that selects this algorithm."""
 
     settings: Array
 
 
-@find_winner.register(Rule)
+@find_winner.register(TGNGRule)
 def _step(
-    rule: Rule, graph: Graph, place: Place, observation: Array, arrival: int, learn: bool
+    rule: TGNGRule, graph: Graph, place: Place, observation: Array, arrival: int, learn: bool
 ) -> int:
     settings, cursor, added = rule.settings[0], place.cursor[0], NONE
     winner, _ = nearest(graph.index, observation, False)
@@ -99,7 +99,7 @@ class TGNG(GrowingMap):
         "max_age": 51,
         "prune_by_evidence": False,
     }
-    _rule_type = Rule
+    _rule_type = TGNGRule
     _record_type = SETTINGS
 
     def _check_settings(self) -> None:

@@ -81,15 +81,15 @@ def adapt(graph: Graph, settings: Any, winner: int) -> None:
         link = graph.links[link]["next"]
 
 
-class Rule(NamedTuple):
+class TMGWRRule(NamedTuple):
     """One record of SETTINGS, under a type that selects this algorithm."""
 
     settings: Array
 
 
-@find_winner.register(Rule)
+@find_winner.register(TMGWRRule)
 def _step(
-    rule: Rule, graph: Graph, place: Place, observation: Array, arrival: int, learn: bool
+    rule: TMGWRRule, graph: Graph, place: Place, observation: Array, arrival: int, learn: bool
 ) -> int:
     """Algorithm 1 or, without `learn`, its choice of winners alone."""
     settings, query, sensors = rule.settings[0], graph.query, len(observation)
@@ -155,7 +155,7 @@ class TMGWR(GrowingMap):
         "max_age": 17,
         "prune_by_evidence": False,
     }
-    _rule_type = Rule
+    _rule_type = TMGWRRule
     _record_type = SETTINGS
 
     def _check_settings(self) -> None:

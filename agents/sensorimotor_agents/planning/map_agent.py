@@ -49,9 +49,9 @@ class Journey:
     steps: int = 0
 
     @property
-    def blocked(self) -> frozenset[tuple[int, int]]:
+    def blocked(self) -> tuple[tuple[int, int], ...]:
         """The actions that it plans round."""
-        return frozenset(k for k, count in self.failures.items() if count >= _FAILURES_THAT_BLOCK)
+        return tuple(sorted(k for k, n in self.failures.items() if n >= _FAILURES_THAT_BLOCK))
 
 
 class MapAgent(Agent):
@@ -90,16 +90,19 @@ class MapAgent(Agent):
             raise ValueError(f"the map has {self.map.actions_seen} actions, the env {motors.count}")
         self.discount = check_number("discount", discount, 0, 0.999999)
         self.goal: Array | None = None
-        self._actions = motors.all_actions()
-        self._journey = self._latest = Journey(self.map.new_context())
+        self._journey = Journey(self.map.new_context())
         self._explorer, self._rewards = Explorer(motors.count), Rewards()
         self._kept: Recent | None = None
         self._restarts, self._episodes, self._exploiting = self.map.restarts, 0, False
         self._misled, self._paid_at = 0.0, 0
-        self._plans: dict[frozenset[tuple[int, int]], Plan] = {}
-        self._screen = (
-            getattr(env.unwrapped, "screen", None) if env.render_mode == "human" else None
-        )
+        self._plans: dict[tuple[tuple[int, int], ...], Plan] = {}
+        self._attach()
+
+    def _attach(self) -> None:
+        super()._attach()
+        self._latest = self._journey
+        human = self.env.render_mode == "human"
+        self._screen = getattr(self.env.unwrapped, "screen", None) if human else None
         if isinstance(self._screen, Screen):
             self._screen.add_overlay(self, self._paint)
 

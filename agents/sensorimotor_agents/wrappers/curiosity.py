@@ -20,7 +20,7 @@ class CuriosityWrapper(LearningWrapper):
     Args:
         env: The env.
         agent: The curious agent, which is used and not copied. One can serve many wrappers.
-        scale: The weight of the curiosity reward. At 1 it averages 0.005 a step; at 0 it is gone.
+        scale: The weight of the curiosity reward. At 1 it averages 0.001 a step; at 0 it is gone.
     """
 
     def __init__(self, env: gym.Env[Any, Any], agent: CBIM, *, scale: float = 1.0) -> None:

@@ -1,5 +1,6 @@
 """What a wrapper does with one stream's steps, whether it wraps one env or many."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any, Protocol
 
@@ -51,7 +52,7 @@ class MapFollower:
         self._learner = check_map(learner, self._motors)
         self.context = learner.new_context()
         self._use_estimate, self._bonus, self.space = use_estimate, bonus, env.observation_space
-        self._seen: set[int] = set()
+        self._seen: Counter[int] = Counter()
         if use_estimate:
             flat = self._sensors.flat_space
             dtype: Any = np.float64 if flat.dtype == np.float64 else np.float32
@@ -81,7 +82,7 @@ class MapFollower:
                 del visits[gone]
         visits[node] += 1
         if start:
-            self._seen = {node}
+            self._seen.clear()
         return 0.0 if start else self._bonus.pay(visits[node] ** -0.5, node, self._seen)
 
 
@@ -93,7 +94,7 @@ class CuriosityFollower:
             raise TypeError(f"the agent must be a curious one, like CBIM(env), got {agent!r:.80}")
         agent.check_spaces(env.observation_space, env.action_space)
         self._agent, self._bonus, self.context = agent, bonus, agent.new_context()
-        self._seen: set[int] = set()
+        self._seen: Counter[int] = Counter()
 
     def follow(
         self, observation: Any, action: Any, reward: Any, info: dict[str, Any], learn: bool

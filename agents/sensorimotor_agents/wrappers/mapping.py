@@ -22,7 +22,7 @@ class MapWrapper(LearningWrapper):
             the raw one. Its space stays the same while the map grows.
         motor_bins: For a Box of actions, how many levels of each motor the links tell apart. By
             default those that the space declares, or else 3.
-        scale: The weight of a count bonus for seldom-visited nodes; at 1 it averages 0.005 a step.
+        scale: The weight of a count bonus for seldom-visited nodes; at 1 it averages 0.001 a step.
     """
 
     def __init__(

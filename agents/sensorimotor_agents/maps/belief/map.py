@@ -40,8 +40,9 @@ class BeliefMap(SensorimotorMap):
     """A map that keeps a belief over its nodes, and learns from where it turns out to have been.
 
     It moves the belief through the action's links and weighs it by the reading, so a stray reading
-    neither misleads it nor leaves a node. It splits places that look alike. It finds the world's scale, its noise and how actions
-    shift the readings by itself, and so has no settings of its own. It makes no random choice.
+    neither misleads it nor leaves a node. It splits places that look alike. It finds the world's
+    scale, its noise and how actions shift the readings by itself, and so has no settings of its
+    own. It makes no random choice.
     """
 
     _compiled: ClassVar[list[Callable[..., int]]] = []

@@ -1,0 +1,1 @@
+"""Maps a robot's log."""

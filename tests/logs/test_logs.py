@@ -1,0 +1,70 @@
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+
+from sensorimotor_agents import BeliefMap, map_log, paper_walk, read_log
+from support import cli, make
+
+WALK = paper_walk(make("Maze7-noisy-v0"), 3000, seed=0)
+LOG = pd.DataFrame(
+    {
+        "time": np.arange(3000) / 10,
+        "x (mm)": (WALK.observations[:, 0] * 1000.0).round(1),
+        "=y<m>": WALK.observations[:, 1].round(3),
+        "Move": np.array(["up", "=down()", "<right>", "left"])[WALK.actions],
+        "run": WALK.episode_starts.cumsum(),
+        "cell": WALK.states,
+    }
+)
+ROLES = {"episode": "run", "state": "cell"}
+
+
+def test_a_log_becomes_a_map_and_its_text_stays_text(tmp_path):
+    LOG.to_csv(tmp_path / "log.csv", index=False)
+    with pytest.warns(UserWarning, match="left out 'time'"):
+        result = map_log(tmp_path / "log.csv", "move", tmp_path, **ROLES)
+    assert result.purity > 0.97
+    assert result.error < 0.5 * result.baseline
+    assert BeliefMap.load(tmp_path / "map.npz").n_nodes == result.map.n_nodes
+    graph = nx.read_graphml(tmp_path / "map.graphml")
+    assert {action for *_, action in graph.edges(data="action")} == set(LOG["Move"])
+    assert all(set(values) == {"x (mm)", "=y<m>"} for _, values in graph.nodes(data=True))
+    rows = pd.read_csv(tmp_path / "nodes.csv")
+    assert "'=down()" in set(rows["action"])
+    assert rows["node"].tolist() == result.nodes.tolist()
+
+
+@pytest.mark.parametrize(
+    ("options", "title"),
+    [
+        ({"sep": ";", "decimal": ",", "lineterminator": "\r\n"}, "\ufeff"),
+        ({"sep": "\t"}, "Trial 4\n\n"),
+        ({"header": False}, ""),
+    ],
+)
+def test_logs_as_people_save_them(options, title, tmp_path):
+    (tmp_path / "log").write_bytes((title + LOG.to_csv(index=False, **options) + "\n").encode())
+    log = read_log(tmp_path / "log", 4, episode=5, state=6)
+    np.testing.assert_allclose(log.observations, LOG.iloc[:, 1:3], atol=1e-4)
+    assert [log.action_names[n] for n in log.actions] == LOG["Move"].tolist()
+    np.testing.assert_array_equal(log.episode_starts, WALK.episode_starts)
+
+
+@pytest.mark.parametrize(
+    ("value", "action", "message"),
+    [
+        ("", "Move", "row 7, column 2 ('x (mm)'): the value is missing"),
+        ("far", "Move", "row 7, column 2 ('x (mm)'): 'far' is not a number"),
+        ("1", "command", "there is no column 'command'"),
+        ("1", "1", "too many for actions"),
+    ],
+)
+def test_a_mistake_gets_one_line_that_names_it(value, action, message, tmp_path):
+    broken = LOG.astype(object)
+    broken.iloc[5, 1] = value
+    broken.to_csv(tmp_path / "log.csv", index=False)
+    done = cli("map", "log.csv", "--action", action, "--out", "out", cwd=tmp_path, check=False)
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert message in done.stderr
+    assert not (tmp_path / "out").exists()
