@@ -21,20 +21,20 @@ TASKS = {
         ImgObsWrapper(gym.make("MiniGrid-DoorKey-6x6-v0"))
     ),
 }
-FINE = sa.GasRegions(error_threshold=0.005)
 LIMITS = {"maze": 500_000, "minigrid": 120_000}
+# The default regions would cut a maze of this size into only a few dozen parts.
+REGIONS = {"maze": sa.GasRegions(error_threshold=0.005), "minigrid": sa.GasRegions()}
 BONUSES = {
-    "none": lambda envs, env, seed: envs,
-    "curiosity": lambda envs, env, seed: sa.VecCuriosityWrapper(
-        envs, sa.CBIM(env, regions=FINE, seed=seed)
-    ),
-    "count": lambda envs, env, seed: sa.VecMapWrapper(envs, sa.TMGWR(), scale=1),
+    "none": lambda envs, agent: envs,
+    "curiosity": sa.VecCuriosityWrapper,
+    "count": lambda envs, agent: sa.VecMapWrapper(envs, sa.TMGWR(), scale=1),
 }
 
 
 def steps_to_succeed(task: str, bonus: str, seed: int, limit: int) -> int | None:
     """Returns the steps until 45 of the last 50 training episodes reached the goal."""
-    envs = BONUSES[bonus](make_vec_env(lambda: TASKS[task](seed), 32), TASKS[task](seed), seed)
+    agent = sa.CBIM(TASKS[task](seed), regions=REGIONS[task], seed=seed)
+    envs = BONUSES[bonus](make_vec_env(lambda: TASKS[task](seed), 32), agent)
     settings = {"n_steps": 128, "batch_size": 512, "n_epochs": 6, "learning_rate": 1e-3}
     model = PPO("MlpPolicy", VecNormalize(envs), ent_coef=0.01, seed=seed, **settings)
     while model.num_timesteps < limit:

@@ -10,14 +10,15 @@ import sensorimotor_agents as sa
 from sensorimotor_agents.maps.projection import flatten_to_plane
 from sensorimotor_gym import generate_maze
 
-SEEDS = range(2000, 2005)
+SEEDS = range(3000, 3006)
+WALLS, PILLARS = {"sensor": "walls", "noise_variance": 0}, generate_maze(15, loops=0.9, seed=3000)
 
 
 def maze(seed: int, side: int = 15, **settings: object) -> gym.Env:
     """A generated maze with every wall between corridors but a tenth opened."""
     layout = "maze15" if side == 15 and seed % 2 else generate_maze(side, loops=0.9, seed=seed)
-    settings = {"task": "explore", "noise_variance": 1 / 3} | settings
-    return gym.make("CustomMaze-v0", layout=layout, **settings)
+    settings = {"layout": layout, "task": "explore", "noise_variance": 1 / 3} | settings
+    return gym.make("CustomMaze-v0", **settings)
 
 
 def belief() -> None:
@@ -31,7 +32,8 @@ def belief() -> None:
         ("every reading noisy, 1/3", 20_000, {"noise_probability": 1}),
         ("every reading noisy, 4/3", 20_000, {"noise_probability": 1, "noise_variance": 4 / 3}),
         ("31×31, 150,000 steps", 150_000, {"side": 31}),
-        ("wall sensor, 200,000 steps", 200_000, {"sensor": "walls", "noise_variance": 0}),
+        ("`Maze15-aliased-v0`, 200,000 steps", 200_000, WALLS | {"layout": "maze15"}),
+        ("wall sensor in a grid of pillars, 200,000 steps", 200_000, WALLS | {"layout": PILLARS}),
     ]:
         rows = []
         for seed in SEEDS:
@@ -43,7 +45,8 @@ def belief() -> None:
             rows.append([*score[:3], score.nodes / world.n_states])
         low, high = np.min(rows, axis=0), np.max(rows, axis=0)
         print(
-            f"| {name} | {low[0]:.1%} | {high[1]:.3f} | {low[2]:.1%} | {low[3]:.2f} to {high[3]:.2f} |"
+            f"| {name} | {low[0]:.1%} | {high[1]:.3f} | {low[2]:.1%} |",
+            f"{low[3]:.2f} to {high[3]:.2f} |",
         )
 
 

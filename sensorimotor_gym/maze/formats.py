@@ -30,8 +30,7 @@ def from_text(text: str) -> Layout:
     body = lines[first:]
     separator = max(";,\t", key=lambda mark: sum(mark in line.rstrip() for line in body))
     if 2 * sum(separator in line.rstrip() or line[:1] == separator for line in body) > len(body):
-        rows = [[cell.strip() for cell in row] for row in csv.reader(body, delimiter=separator)]
-        return from_rows(rows, CELLS, first + 1)
+        return _from_cells(body, separator, first + 1)
     if all(re.fullmatch(r"\s*[01SGsg]( +[01SGsg])*\s*", line) for line in body) and "1" in text:
         return from_rows([line.split() for line in body], CELLS, first + 1)
     body = [line.rstrip("\t") for line in body]
@@ -44,12 +43,32 @@ def from_text(text: str) -> Layout:
     return from_rows(body, TEXT, first + 1)
 
 
+def _plain(cell: str) -> str:
+    """Returns a cell without its padding, and a number such as 1.000e+00 as its one digit."""
+    return re.sub(r"^([01])([.,]0*)?([eE][+-]?0+)?$", r"\1", cell.strip())
+
+
+def _from_cells(lines: list[str], separator: str, first_line: int) -> Layout:
+    rows = [[_plain(cell) for cell in row] for row in csv.reader(lines, delimiter=separator)]
+    layout = from_rows(rows, CELLS, first_line)
+    # A row of blank cells is floor, but not where floor is written as 0; nor is an empty line.
+    has_zeros = any("0" in row for row in rows)
+    kept = [row for row in rows if any(row) or (len(row) > 1 and not has_zeros)]
+    width = max(
+        (x + 1 for row in rows for x, cell in enumerate(row) if cell or not has_zeros), default=0
+    )
+    kept = [row[:width] for row in kept]
+    return layout if kept == rows else from_rows(kept, CELLS)
+
+
 def _first_row(lines: list[str]) -> int:
     """Returns the number of lines of title: words, and then any empty lines."""
     after_title = False
     for number, line in enumerate(lines):
-        letters = re.findall(r"[^\W\d_]", line)
-        is_title = len(set("".join(letters).lower()) - {"s", "g"}) > 1 and line.count("#") < 3
+        letters = re.findall(r"[^\W\d_sgSG]", line)
+        cells = [cell.strip(' "') for cell in re.split("[,;\t]", line)]
+        is_row = line.count("#") > 2 or sum(bool(c) and c in CELLS.meanings for c in cells) > 1
+        is_title = len(letters) > max(1, line.count(".") + line.count("#")) and not is_row
         # A spreadsheet pads the empty row under a title with separators, like a row of floor.
         padding = after_title and not line.strip(' ,;\t"')
         if not (is_title or padding or not line.strip(" \xa0")):

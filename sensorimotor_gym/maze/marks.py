@@ -21,7 +21,7 @@ TEXT = Legend(
     "'#' (wall), '.' or a space (floor), 'S' (start) and 'G' (goal)",
 )
 CELLS = Legend(
-    {**TEXT.meanings, 1: "#", "1": "#", "1.0": "#", 0: ".", "0": ".", "0.0": ".", "": "."},
+    {**TEXT.meanings, 1: "#", "1": "#", 0: ".", "0": ".", "": "."},
     "1 or '#' (wall), 0, '.' or a blank (floor), 'S' (start) and 'G' (goal)",
 )
 MOVING_AI = Legend(

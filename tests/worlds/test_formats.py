@@ -40,6 +40,14 @@ def test_a_generated_maze_is_connected(maze):
 def test_stripped_spaces_and_blank_cells_are_floor():
     same("S\n#\n..G", "S..\n#..\n..G")
     same(";;\nS;1;\n;;G", "...\nS#.\n..G")
+    same("1.000e+00,0.000e+00\n0.0,1.0", "#.\n.#")
+    same("S,0,\n\n1,G,\n,,\n", "S.\n#G")
+
+
+@pytest.mark.parametrize("text", ["S,NaN,1\n0,0,G", "S..xy..\n......G"])
+def test_a_mistyped_first_row_is_not_taken_for_a_title(text):
+    with pytest.raises(ValueError, match=r"unknown mark .* at line 1"):
+        read_layout(text)
 
 
 def test_moving_ai_has_no_start_or_goal():

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
+from unicodedata import normalize
 
 import numpy as np
 
@@ -139,7 +140,11 @@ class Table:
         if "" in cells:
             raise self._bad(cells.index(""), column, "the value is missing")
         numeric = all(map(_NUMBER.fullmatch, cells))
-        keys = self.numbers(column) if numeric else [cell.casefold() for cell in cells]
+        keys = (
+            self.numbers(column)
+            if numeric
+            else [" ".join(normalize("NFKC", cell).casefold().split()) for cell in cells]
+        )
         _, firsts, codes = np.unique(keys, return_index=True, return_inverse=True)
         return [cells[first] for first in firsts], codes
 

@@ -109,7 +109,9 @@ def _learn_step(graph: Graph, model: Model, beam: Beam) -> None:
         slot = add_node(graph, beam.points[row, number])
         if slot == NONE:
             return
-        graph.nodes[slot]["doubt"] = guess["doubt"]
+        distance = separation(graph.gains, graph.vectors[slot], beam.readings[row])
+        tight, wide = log_likelihoods(numbers, distance, 0.0, len(graph.gains))
+        graph.nodes[slot]["doubt"], graph.nodes[slot]["wins"] = guess["doubt"], tight > wide
     guess["slot"], guess["id"] = slot, graph.nodes[slot]["id"]
     if action == START:
         graph.nodes[slot]["value"] += 1

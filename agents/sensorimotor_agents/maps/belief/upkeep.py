@@ -21,6 +21,8 @@ from sensorimotor_gym.compiling import kernel
 LIKELY = 0.15
 """The share of its action's tries from which a link counts as part of the map."""
 
+_GHOST_RATIO = 20
+
 
 def sweep(graph: Graph, model: Model, spared_from_id: int) -> None:
     """Tidies the graph in place. Nodes with ids from `spared_from_id` are too new to judge."""
@@ -31,6 +33,11 @@ def sweep(graph: Graph, model: Model, spared_from_id: int) -> None:
     likely = entering & (link_shares(sources, links) >= LIKELY)
     supported = np.bincount(links["target"][likely], minlength=len(nodes)) > 0
     supported |= np.bincount(links["target"], links["uses"] * entering, len(nodes)) >= 4
+    # A few stray readings in a row can lead into a wall, and leave a node that is never seen again.
+    busiest = np.zeros(len(nodes))
+    np.maximum.at(busiest, links["target"], nodes["wins"][sources])
+    doubtful = nodes["wins"] < (np.inf if model.numbers["blurred"][0] else 1)
+    supported &= ~doubtful | (busiest < _GHOST_RATIO * (nodes["wins"] + 0.4))
     supported |= (nodes["value"] >= 2) | (nodes["id"] >= spared_from_id)
     supported |= (nodes["value"] > 0) & (nodes["wins"] > 0)
     heirs = np.where(supported | ~supported[nodes["id"] != NONE].any(), np.arange(len(nodes)), NONE)
