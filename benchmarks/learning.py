@@ -57,7 +57,7 @@ def toy_states() -> None:
     context, memories = agent.new_context(), []
     for t, observation in enumerate(walk.observations):
         agent.observe(context, observation, walk.actions[t - 1] if t else None, learn=False)
-        memories.append(context.memory[:-1].copy())
+        memories.append(context.memory[: agent.experts.units].copy())
     points, figure = (
         flatten_to_plane(np.array(memories[1:])),
         Figure((6.5, 4.6), layout="constrained"),

@@ -211,7 +211,7 @@ def backpropagation(lower, upper, inputs, actual, rate=0.5):
 def cbim(agent, walk, new_network):
     """Learns from a walk with Discrete actions. Yields the error, progress and region of a step."""
     gas = NeuralGas(agent.regions, agent.regions.max_regions, 0.5, 0.995)
-    experts, errors, fed_back = {}, {}, agent.experts.memory_size
+    experts, errors, fed_back = {}, {}, agent.experts.memory_size(0)
     for t in range(len(walk.actions) - 1):
         step = np.r_[walk.observations[t], np.eye(agent.motors.count)[walk.actions[t]]]
         if walk.episode_starts[t]:

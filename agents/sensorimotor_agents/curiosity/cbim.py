@@ -64,6 +64,8 @@ class CBIM(Agent):
         window: The number of steps in a context. The paper's CBIM has 1.
         random_action_rate: The share of actions that are random. At 1 the agent is the control:
             the same learner with no curiosity.
+        random_run: Above 1, half of the random actions come in runs of this length. A memory
+            needs those to learn what happens while the agent looks elsewhere.
         candidates: How many actions are drawn and weighed at each step. By default half as many as
             there are, from 2 to 10.
         motor_bins: For a Box of actions, the number of levels of each motor. By default those that
@@ -81,6 +83,7 @@ class CBIM(Agent):
         *,
         window: int = 1,
         random_action_rate: float = 0.15,
+        random_run: int = 1,
         candidates: int | None = None,
         motor_bins: int | Sequence[int] | None = None,
         regions: Regions | None = None,
@@ -92,6 +95,7 @@ class CBIM(Agent):
         super().__init__(env, Motors(check_env(env).action_space, motor_bins), seed)
         self.window = check_integer("window", window, 1, 64)
         self.random_action_rate = check_number("random_action_rate", random_action_rate, 0, 1)
+        self.random_run = check_integer("random_run", random_run, 1, 10**6)
         if candidates is None:
             candidates = min(max(self.motors.count // 2, 2), 10) if self.motors.count else 10
         self.candidates = check_integer("candidates", candidates, 1, MAX_ACTIONS)
@@ -174,7 +178,7 @@ class CBIM(Agent):
             )
         orders = OBSERVE | LEARN * learn | BEGIN * (action is None)
         self._order(context, self.sensors.read(observation), orders)
-        _, _, error, progress, region = context.status.item()
+        _, _, error, progress, region, _ = context.status.item()
         return error, progress, region
 
     def choose(self, context: Stream) -> Any:
@@ -224,7 +228,9 @@ class CBIM(Agent):
             regions=self.regions.build(shape),
             experts=self.experts.build(shape),
             progress=self.progress.build(shape),
-            settings=np.array([(self.random_action_rate, self.candidates, 0)], loop.SETTINGS),
+            settings=np.array(
+                [(self.random_action_rate, self.random_run, self.candidates, 0)], loop.SETTINGS
+            ),
             owners=np.full(shape.regions, -1, np.int64),
             ranges=np.where(is_share, [[0.0], [1.0]], [[np.inf], [-np.inf]]),
             levels=self.motors.levels,
@@ -234,11 +240,11 @@ class CBIM(Agent):
     def _new_place(self, generator: np.random.Generator) -> Stream:
         sensors, motors = self.sensors.size, len(self.motors.levels)
         return Stream(
-            status=np.array([(new_keys(generator, 1)[0], 0, 0, 0, 0)], loop.STATUS),
+            status=np.array([(new_keys(generator, 1)[0], 0, 0, 0, 0, 0)], loop.STATUS),
             reading=np.zeros(sensors),
             command=np.zeros(motors),
             context=np.zeros(self._context_size),
-            memory=np.zeros(self.experts.memory_size),
+            memory=np.zeros(self.experts.memory_size(sensors)),
             scratch=np.zeros((2, sensors)),
             candidate=np.zeros(motors),
         )
@@ -272,7 +278,7 @@ class MemoryCBIM(CBIM):
     """CBIM with a learned global memory under its local experts, and no window to set.
 
     Its defaults are `ErrorRegions()`, `MemoryExperts()` and `ReducibleError()`, with 10
-    candidates. Other settings are CBIM's.
+    candidates and random runs of 10. Other settings are CBIM's.
     """
 
     def __init__(self, env: gym.Env[Any, Any], **settings: Any) -> None:
@@ -281,5 +287,6 @@ class MemoryCBIM(CBIM):
             "experts": MemoryExperts(),
             "progress": ReducibleError(),
             "candidates": 10,
+            "random_run": 10,
         }
         super().__init__(env, **defaults | settings)

@@ -5,7 +5,7 @@ A layer is a matrix with a row for each unit, whose last column is the bias.
 
 import math
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -126,11 +126,13 @@ class LocalExperts:
     hidden_size: int = 4
     learning_rate: float = 0.5
 
-    memory_size: ClassVar[int] = 0
-
     def __post_init__(self) -> None:
         check_integer("hidden_size", self.hidden_size, 1, 1024)
         check_positive("learning_rate", self.learning_rate)
+
+    def memory_size(self, sensors: int) -> int:
+        """A stream remembers nothing."""
+        return 0
 
     def build(self, shape: Shape) -> Networks:
         """Returns networks that are given their weights when their region first wins."""
@@ -153,8 +155,7 @@ class ElmanExpert:
         check_integer("context_size", self.context_size, 1, 1024)
         check_positive("learning_rate", self.learning_rate)
 
-    @property
-    def memory_size(self) -> int:
+    def memory_size(self, sensors: int) -> int:
         """A stream remembers the hidden layer."""
         return self.context_size
 

@@ -27,9 +27,18 @@ BEGIN, LEARN, OBSERVE, CHOOSE, GREEDY = 1, 2, 4, 8, 16
 
 NO_ROOM, BAD_READING = -1, -2
 
-SETTINGS = np.dtype([("random_action_rate", "f8"), ("candidates", "i8"), ("steps", "i8")])
+SETTINGS = np.dtype(
+    [("random_action_rate", "f8"), ("random_run", "i8"), ("candidates", "i8"), ("steps", "i8")]
+)
 STATUS = np.dtype(
-    [("key", "u8"), ("draws", "i8"), ("error", "f8"), ("progress", "f8"), ("region", "i8")]
+    [
+        ("key", "u8"),
+        ("draws", "i8"),
+        ("error", "f8"),
+        ("progress", "f8"),
+        ("region", "i8"),
+        ("run_left", "i8"),
+    ]
 )
 ERROR, PROGRESS, REGION, COMMAND = range(4)
 """The columns of the history. The command takes one for each motor."""
@@ -161,7 +170,7 @@ def prediction_error(guessed: Array, actual: Array) -> float:
 def _choose(mind: Mind, place: Stream, greedy: bool) -> None:
     """Takes the candidate whose region is most interesting, or now and then a random action."""
     settings, levels = mind.settings[0], mind.levels
-    if not greedy and _draw(place) < settings["random_action_rate"]:
+    if not greedy and _acts_at_random(settings, place):
         _draw_command(levels, place, place.command)
         return
     best = -math.inf
@@ -174,6 +183,20 @@ def _choose(mind: Mind, place: Stream, greedy: bool) -> None:
             best = value
             for motor in range(len(levels)):
                 place.command[motor] = place.candidate[motor]
+
+
+@inline
+def _acts_at_random(settings: Any, place: Stream) -> bool:
+    """Says whether this action is random. With runs, half of those come singly and half in runs."""
+    status, rate, run = place.status[0], settings["random_action_rate"], settings["random_run"]
+    if run > 1 and rate < 1:
+        if not status["run_left"] and _draw(place) < rate / (2 - rate) / run:
+            status["run_left"] = run
+        if status["run_left"]:
+            status["run_left"] -= 1
+            return True
+        rate /= 2 - rate
+    return bool(_draw(place) < rate)
 
 
 @inline

@@ -102,10 +102,9 @@ class MemoryExperts:
         check_integer("replay_interval", self.replay_interval, 1, 2**53)
         check_integer("replay_size", self.replay_size, RUN_LENGTH, 10**7)
 
-    @property
-    def memory_size(self) -> int:
-        """A stream remembers the units, and last the number of its latest replayable step."""
-        return self.units + 1
+    def memory_size(self, sensors: int) -> int:
+        """A stream keeps the units, its last forecast, its blunders, and its last step's number."""
+        return self.units + sensors + 2
 
     def build(self, shape: Shape) -> Memory:
         """Returns a network with random weights and nothing to replay."""
@@ -213,7 +212,8 @@ def _renew(net: Memory, region: int, region_id: int) -> None:
 def _guess(
     net: Memory, region: int, context: Array, memory: Array, sensors: Array, learning: bool
 ) -> None:
-    units, features = len(memory) - 1, net.readout.inputs[0]
+    units, features = net.cell.blame.shape[1], net.readout.inputs[0]
+    _forget_if_lost(memory, units, context)
     for i in range(units):
         net.cell.inputs[0, i] = memory[i]
     steps, (mean, square) = net.settings[0]["steps"], (net.moments[0], net.moments[1])
@@ -233,6 +233,21 @@ def _guess(
         for i in range(len(features)):
             logit += net.local[region, sensor, i] * features[i]
         sensors[sensor] = logistic(logit)
+        memory[units + sensor] = 2 * sensors[sensor] - 1
+
+
+@inline
+def _forget_if_lost(memory: Array, units: int, context: Array) -> None:
+    """Blanks the memory after a few sure forecasts have been wrong in a short time.
+
+    A memory that has always been in step learns to ignore the evidence, and would stay out of it.
+    """
+    blunder = False
+    for sensor in range(len(memory) - units - 2):
+        blunder |= abs(memory[units + sensor] - (2 * context[sensor] - 1)) > 1.9
+    memory[-2] = 0.97 * memory[-2] + blunder
+    if memory[-2] > 2.5:
+        memory[:] = 0
 
 
 @train.register(Memory)

@@ -44,8 +44,7 @@ class Regions(Part, Protocol):
 class Experts(Part, Protocol):
     """Settings of a part that forecasts."""
 
-    @property
-    def memory_size(self) -> int:
+    def memory_size(self, sensors: int) -> int:
         """How many numbers the experts keep for each stream. They are 0 when an episode starts."""
 
 

@@ -11,6 +11,9 @@ from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.checks import check_integer, check_number
 from sensorimotor_gym.compiling import inline
 
+MASTERED = 0.02
+"""A region is mastered once this share of its outcomes' variance is left unexplained."""
+
 NEGLIGIBLE = 1e-4
 """A smaller gain counts as none, or a mastered region would still beat all that show none."""
 
@@ -37,7 +40,7 @@ class Trends(NamedTuple):
 @inline
 def expected_gain(recent: float, overall: float, variance: float, hope: float) -> float:
     """The error left, times the share of variance explained, times the share it has fallen by."""
-    if not recent:
+    if recent <= MASTERED * variance or not recent:
         return 0.0
     explained, fall = 1 - recent / max(variance, recent), 1 - recent / max(overall, recent)
     # In a small region the mean outcome is hard to beat, so a fall beyond doubt also counts alone.
