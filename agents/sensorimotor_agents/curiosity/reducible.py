@@ -44,7 +44,7 @@ def expected_gain(recent: float, overall: float, variance: float, hope: float) -
         return 0.0
     explained, fall = 1 - recent / max(variance, recent), 1 - recent / max(overall, recent)
     # In a small region the mean outcome is hard to beat, so a fall beyond doubt also counts alone.
-    gain = recent * max(explained * (fall + hope), fall - hope)
+    gain = min(recent, variance) * max(explained * (fall + hope), fall - hope)
     return gain if gain > NEGLIGIBLE else 0.0
 
 
