@@ -180,8 +180,10 @@ class WorldEnv(gym.Env[Array, Any]):
     def _draw_block(self, first: int) -> None:
         """Draws the luck of the next ticks. Noise has its own keys, so it never moves the path."""
         assert self._keys is not None
-        world, (path_key, noisy_key, noise_key) = self.world, self._keys
-        self._block_start, self._tick = first, 0
+        world = self.world
+        (path_key, noisy_key, noise_key) = self._keys
+        self._block_start = first
+        self._tick = 0
         ticks = np.arange(first, first + _BLOCK)
         self._chances = uniform(path_key, ticks)
         self._slips, self._noisy = [-1] * _BLOCK, [False] * _BLOCK

@@ -7,6 +7,11 @@ import numpy as np
 from gymnasium.spaces import Box
 
 
+def bin_of(share: float, bins: int) -> int:
+    """Returns the bin of a value that lies that share of the way through a motor's range."""
+    return min(int(share * bins), bins - 1)
+
+
 class MotorBox(Box):
     """A float32 Box in [-1, 1] that also says how finely its motors resolve.
 
@@ -17,13 +22,6 @@ class MotorBox(Box):
     def __init__(self, bins: Sequence[int]) -> None:
         super().__init__(-1.0, 1.0, (len(bins),), np.float32)
         self.bins = tuple(bins)
-
-    def indices(self, actions: Any) -> Any:
-        """Returns the discrete action of each row of motor values, which must be in range."""
-        levels = np.minimum(
-            (np.asarray(actions, float) + 1) / 2 * self.bins, np.subtract(self.bins, 1)
-        )
-        return np.ravel_multi_index(tuple(levels.astype(np.int64).T), self.bins)
 
     def index(self, action: Any) -> int:
         """Returns the discrete action that these motor values stand for.
@@ -37,7 +35,7 @@ class MotorBox(Box):
             for value, bins in zip(values.tolist(), self.bins, strict=True):
                 if not -1 <= value <= 1:
                     break
-                index = index * bins + min(int((value + 1) / 2 * bins), bins - 1)
+                index = index * bins + bin_of((value + 1) / 2, bins)
             else:
                 return index
         raise ValueError(

@@ -1,9 +1,9 @@
-"""Steps many copies of a world's tables at once, in a kernel."""
+"""The native vector env of every world."""
 
 from collections import deque
 from collections.abc import Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import gymnasium as gym
 import numpy as np
@@ -12,27 +12,18 @@ from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
 from sensorimotor_gym.arrays import Array
+from sensorimotor_gym.batch import new_copies, new_tables, number_actions, reset_copies, step_copies
 from sensorimotor_gym.checks import check_choice, check_integer
-from sensorimotor_gym.compiling import inline, kernel, specialise
-from sensorimotor_gym.draws import new_keys, normal, uniform
+from sensorimotor_gym.compiling import Direct
+from sensorimotor_gym.draws import new_keys
 from sensorimotor_gym.env import TRAIL_LENGTH, WorldEnv
 from sensorimotor_gym.motors import MotorBox
 from sensorimotor_gym.world import World
 
-PATH, NOISY, NOISE = range(3)
-STATE, STEPS, TICK, ENDED, VARIANT = range(5)
-
-
-class Tables(NamedTuple):
-    """A world's tables. Reset options make variants of the rewards and the terminal states."""
-
-    next_states: Array
-    observations: Array
-    rewards: Array
-    terminal: Array
-    start_states: Array
-    chances: tuple[float, float, float]
-    step_limit: int
+_STEP = Direct(step_copies)
+_RESET = Direct(reset_copies)
+_NUMBER_ACTIONS = Direct(number_actions)
+_NO_LIMIT = 2**62
 
 
 class WorldVectorEnv(gym.vector.VectorEnv[Array, Any, Any]):
@@ -61,24 +52,18 @@ class WorldVectorEnv(gym.vector.VectorEnv[Array, Any, Any]):
         self.single: WorldEnv = env
         self.autoreset_mode = AutoresetMode(autoreset_mode)
         self.metadata = env.metadata | {"autoreset_mode": self.autoreset_mode}
-        self.single_observation_space, self.single_action_space = (
-            env.observation_space,
-            env.action_space,
-        )
+        self.single_observation_space = env.observation_space
+        self.single_action_space = env.action_space
         self.observation_space = batch_space(env.observation_space, num_envs)
         self.action_space = batch_space(env.action_space, num_envs)
-        unlimited = max_episode_steps in (None, -1)
-        self._limit = (
-            2**62 if unlimited else check_integer("max_episode_steps", max_episode_steps, 1)
-        )
-        self._copies = np.zeros((5, num_envs), np.int64)
-        self._copies[STATE] = -1
-        self._keys = new_keys(np.random.default_rng(), 3 * num_envs).reshape(3, -1)
+        limit = _NO_LIMIT if max_episode_steps in (None, -1) else max_episode_steps
+        self._worlds = [self.single.world]
+        self._tables = new_tables(self._worlds, check_integer("max_episode_steps", limit, 1))
+        self._copies = new_copies(num_envs)
+        self._shape = self.num_envs, self.single.world.observations.shape[1]
         self._everyone = np.ones(num_envs, bool)
         self._trails: list[deque[int]] = [deque(maxlen=TRAIL_LENGTH) for _ in range(num_envs)]
-        self._readings = np.zeros((num_envs, *env.observation_space.shape), np.float32)
-        self._ready, self._step = False, None
-        self._use([env.world])
+        self._ready = False
 
     def reset(
         self,
@@ -88,198 +73,120 @@ class WorldVectorEnv(gym.vector.VectorEnv[Array, Any, Any]):
     ) -> tuple[Array, dict[str, Any]]:
         """Resets every copy, or those in `options["reset_mask"]`. Copy n gets seed `seed + n`."""
         options = dict(options or {})
-        mask = np.asarray(options.pop("reset_mask", self._everyone))
+        mask = np.array(options.pop("reset_mask", self._everyone))
         if mask.shape != (self.num_envs,) or mask.dtype != bool:
             raise ValueError(f"reset_mask must be {self.num_envs} booleans, got {mask!r:.80}")
         if not (self._ready or mask.all()):
             raise gym.error.ResetNeeded("the first reset must be of every copy")
-        world, copies = self.single.world_for(options), self._copies
-        if isinstance(seed, int | np.integer):
-            super().reset(seed=int(seed))
-            seed = range(seed, seed + self.num_envs)
-        if seed is not None and len(seed) != self.num_envs:
-            raise ValueError(
-                f"seed must be an integer or a list of {self.num_envs}, got {seed!r:.80}"
-            )
-        for n, own in enumerate(seed or ()):
-            if own is not None and mask[n]:
-                self._keys[:, n], copies[TICK, n] = (
-                    new_keys(gym.utils.seeding.np_random(own)[0], 3),
-                    -1,
-                )
-        copies[VARIANT, mask] = 0 if world is self._worlds[0] else len(self._worlds)
-        if copies[VARIANT].any() or len(self._worlds) > 1:
-            used, numbers = np.unique(np.append(0, copies[VARIANT]), return_inverse=True)
-            copies[VARIANT] = numbers[1:]
-            self._use([[*self._worlds, world][number] for number in used])
+        world = self.single.world_for(options)
+        if seed is not None:
+            self._seed(seed, mask)
+        self._assign(world, mask)
         self._ready = True
-        return self._restart(mask, world.start_states, self._readings)
+        readings = self._restart(mask, world)
+        self._remember(readings, mask)
+        return readings, self._info()
 
     def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
         """Steps every copy."""
         if not self._ready:
             raise gym.error.ResetNeeded("call reset() before step()")
         mode, size = self.autoreset_mode, self.num_envs
-        if mode is AutoresetMode.DISABLED and self._copies[ENDED].any():
+        if mode is AutoresetMode.DISABLED and self._copies.ended.any():
             raise gym.error.ResetNeeded("with autoreset disabled, reset the copies that have ended")
-        outputs = (
-            np.empty_like(self._readings),
-            np.empty(size),
-            np.empty(size, bool),
-            np.empty(size, bool),
-        )
-        arguments = self._tables, self._copies, self._keys, self._numbers(actions), *outputs
-        step = self._step = self._step or specialise(_step, *arguments)  # type: ignore[assignment]
-        if not step(*arguments):
+        readings = np.empty(self._shape, np.float32)
+        rewards = np.empty(size)
+        terminated = np.empty(size, bool)
+        truncated = np.empty(size, bool)
+        outputs = readings, rewards, terminated, truncated
+        if not _STEP.call(self._tables, self._copies, self._numbers(actions), *outputs):
             raise self._bad_actions(actions)
-        readings, info = self._report(outputs[0])
-        if mode is AutoresetMode.SAME_STEP and (ended := outputs[2] | outputs[3]).any():
-            self._copies[VARIANT, ended] = 0
-            final = {"state": info["state"] * ended, "_state": ended.copy()}
-            last = np.full(size, None, object)
-            for n in np.flatnonzero(ended):
-                last[n] = readings[n].copy()
-            readings, info = self._restart(ended, self._tables.start_states, readings)
-            info |= {
-                "final_obs": last,
-                "_final_obs": ended,
-                "final_info": final,
-                "_final_info": ended.copy(),
-            }
-        return readings, *outputs[1:], info
+        final = {}
+        if mode is AutoresetMode.SAME_STEP and self._copies.ended.any():
+            ended = self._copies.ended.copy()
+            final = self._final_info(readings, ended)
+            self._copies.variants[ended] = 0
+            readings = self._restart(ended, self._worlds[0])
+        self._remember(readings, self._everyone)
+        return readings, rewards, terminated, truncated, self._info() | final
 
     def render(self) -> Any:
         """Returns a picture of each copy."""
         if self.render_mode is None or not self._ready:
             raise gym.error.ResetNeeded("render() needs a render_mode, and a reset() before it")
-        worlds = [self._worlds[number] for number in self._copies[VARIANT]]
+        worlds = [self._worlds[number] for number in self._copies.variants]
         return tuple(map(self.single.picture, worlds, self._trails, self._readings))
 
-    def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_step": None}
+    def _seed(self, seed: int | Sequence[int | None], mask: Array) -> None:
+        if isinstance(seed, int | np.integer):
+            super().reset(seed=int(seed))
+            seed = range(seed, seed + self.num_envs)
+        if len(seed) != self.num_envs:
+            raise ValueError(
+                f"seed must be an integer or a list of {self.num_envs}, got {seed!r:.80}"
+            )
+        for n, own in enumerate(seed):
+            if own is not None and mask[n]:
+                self._copies.keys[:, n] = new_keys(gym.utils.seeding.np_random(own)[0], 3)
+                self._copies.ticks[n] = -1
 
-    def _use(self, worlds: list[World]) -> None:
-        self._worlds, world = worlds, worlds[0]
-        chances = world.slip_probability, world.noise_probability, world.noise_variance**0.5
-        rewards, terminal = (
-            np.stack([getattr(w, n) for w in worlds]) for n in ("rewards", "terminal")
-        )
-        self._tables = Tables(
-            world.next_states,
-            world.observations,
-            rewards,
-            terminal,
-            world.start_states,
-            chances,
-            self._limit,
-        )
+    def _assign(self, world: World, mask: Array) -> None:
+        """Gives some copies a variant of the world, and drops those that no copy is left in."""
+        variants = self._copies.variants
+        worlds = [*self._worlds, world]
+        variants[mask] = 0 if world is worlds[0] else len(worlds) - 1
+        if variants.any() or len(self._worlds) > 1:
+            used = np.union1d([0], variants)
+            variants[:] = np.searchsorted(used, variants)
+            self._worlds = [worlds[number] for number in used]
+            self._tables = new_tables(self._worlds, self._tables.step_limit)
 
     def _numbers(self, actions: Any) -> Array:
-        values, space = np.asarray(actions), self.single_action_space
-        if isinstance(space, MotorBox):
-            if values.shape != self.action_space.shape or not (np.abs(values) <= 1).all():
-                raise self._bad_actions(actions)
-            values = space.indices(values)
-        if values.shape != (self.num_envs,) or values.dtype.kind not in "iu":
+        values = np.asarray(actions)
+        space = self.single_action_space
+        kinds = "iuf" if isinstance(space, MotorBox) else "iu"
+        if values.shape != self.action_space.shape or values.dtype.kind not in kinds:
             raise self._bad_actions(actions)
-        return np.array(values, np.int64)
+        if not isinstance(space, MotorBox):
+            return np.array(values, np.int64)
+        numbers = np.empty(self.num_envs, np.int64)
+        _NUMBER_ACTIONS.call(np.array(values, float, order="C"), np.array(space.bins), numbers)
+        return numbers
 
     def _bad_actions(self, actions: Any) -> ValueError:
         rows = np.atleast_1d(actions)
-        odd = next(
-            (row for row in rows if row not in self.single_action_space), f"{len(rows)} of them"
-        )
-        return ValueError(
-            f"actions must be {self.num_envs} of {self.single_action_space}, got {odd}"
-        )
+        space = self.single_action_space
+        odd = next((row for row in rows if row not in space), f"{len(rows)} of them")
+        return ValueError(f"actions must be {self.num_envs} of {space}, got {odd}")
 
-    def _restart(self, mask: Array, starts: Array, readings: Array) -> tuple[Array, dict[str, Any]]:
-        readings, tables = readings.copy(), self._tables._replace(start_states=starts)
-        _reset(tables, self._copies, self._keys, np.array(mask), readings)
-        return self._report(readings)
+    def _restart(self, mask: Array, world: World) -> Array:
+        readings = np.empty(self._shape, np.float32)
+        tables = self._tables._replace(start_states=world.start_states)
+        _RESET.call(tables, self._copies, mask, readings)
+        return readings
 
-    def _report(self, readings: Array) -> tuple[Array, dict[str, Any]]:
-        self._readings, states = readings.copy(), self._copies[STATE].copy()
+    def _info(self) -> dict[str, Any]:
+        return {"state": self._copies.states.astype(np.int64), "_state": self._everyone.copy()}
+
+    def _final_info(self, readings: Array, ended: Array) -> dict[str, Any]:
+        last = np.full(self.num_envs, None, object)
+        for n in np.flatnonzero(ended):
+            last[n] = readings[n].copy()
+        return {
+            "final_obs": last,
+            "_final_obs": ended.copy(),
+            "final_info": {"state": self._info()["state"] * ended, "_state": ended.copy()},
+            "_final_info": ended.copy(),
+        }
+
+    def _remember(self, readings: Array, moved: Array) -> None:
+        """Keeps what `render` shows."""
         if self.render_mode is not None:
-            for trail, state, steps in zip(
-                self._trails, states.tolist(), self._copies[STEPS], strict=True
-            ):
-                if not steps:
-                    trail.clear()
-                trail.append(state)
-        return readings, {"state": states, "_state": self._everyone.copy()}
-
-
-@kernel
-def _step(
-    tables: Tables,
-    copies: Array,
-    keys: Array,
-    actions: Array,
-    readings: Array,
-    rewards: Array,
-    terminated: Array,
-    truncated: Array,
-) -> bool:
-    """Steps each copy, or resets one that has ended. With a bad action it changes nothing."""
-    count, slip, fine = tables.next_states.shape[1], tables.chances[0], True
-    for n in range(len(actions)):
-        fine &= (actions[n] >= 0) & (actions[n] < count)
-    for n in range(len(actions) if fine else 0):
-        copies[TICK, n] += 1
-        if copies[ENDED, n]:
-            _begin(tables, copies, keys, n)
-            copies[VARIANT, n], rewards[n], terminated[n], truncated[n] = 0, 0, False, False
-            continue
-        action, state, variant = (
-            np.uint64(actions[n]),
-            np.uint64(copies[STATE, n]),
-            np.uint64(copies[VARIANT, n]),
-        )
-        slipped = uniform(keys[PATH, n], copies[TICK, n]) / slip * count if slip else np.inf
-        if slipped < count:
-            action = np.uint64(slipped)
-        after = np.uint64(tables.next_states[state, action])
-        copies[STATE, n], copies[STEPS, n] = after, copies[STEPS, n] + 1
-        rewards[n], terminated[n] = (
-            tables.rewards[variant, state, action],
-            tables.terminal[variant, after],
-        )
-        truncated[n] = copies[STEPS, n] >= tables.step_limit
-        copies[ENDED, n] = terminated[n] | truncated[n]
-    _observe(tables, copies, keys, readings, 0, len(actions) if fine else 0)
-    return bool(fine)
-
-
-@kernel
-def _reset(tables: Tables, copies: Array, keys: Array, mask: Array, readings: Array) -> None:
-    for n in range(len(mask)):
-        if mask[n]:
-            copies[TICK, n] += 1
-            _begin(tables, copies, keys, n)
-            _observe(tables, copies, keys, readings, n, n + 1)
-
-
-@inline
-def _begin(tables: Tables, copies: Array, keys: Array, n: int) -> None:
-    chance = uniform(keys[PATH, n], copies[TICK, n])
-    copies[STATE, n] = tables.start_states[int(chance * len(tables.start_states))]
-    copies[STEPS, n] = copies[ENDED, n] = 0
-
-
-@inline
-def _observe(
-    tables: Tables, copies: Array, keys: Array, readings: Array, first: int, end: int
-) -> None:
-    sensors, (_, noise_probability, deviation) = readings.shape[1], tables.chances
-    for axis in range(sensors):
-        for n in range(np.uint64(first), np.uint64(end)):
-            readings[n, axis] = tables.observations[np.uint64(copies[STATE, n]), axis]
-    for n in range(first, end if deviation else first):
-        if uniform(keys[NOISY, n], copies[TICK, n]) < noise_probability:
-            for axis in range(sensors):
-                noise = normal(keys[NOISE, n], copies[TICK, n] * sensors + axis) * deviation
-                readings[n, axis] += np.float32(noise)
+            self._readings = readings.copy()
+            for n in np.flatnonzero(moved):
+                if not self._copies.steps[n]:
+                    self._trails[n].clear()
+                self._trails[n].append(int(self._copies.states[n]))
 
 
 def __getattr__(name: str) -> Any:

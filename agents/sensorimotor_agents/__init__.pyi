@@ -1,7 +1,4 @@
 from .curiosity.cbim import CBIM as CBIM
-from .curiosity.cbim import FixWinCBIM as FixWinCBIM
-from .curiosity.cbim import MemoryCBIM as MemoryCBIM
-from .curiosity.cbim import MonoCBIM as MonoCBIM
 from .curiosity.experts import ElmanExpert as ElmanExpert
 from .curiosity.experts import LocalExperts as LocalExperts
 from .curiosity.memory import MemoryExperts as MemoryExperts
@@ -9,6 +6,9 @@ from .curiosity.progress import WindowedProgress as WindowedProgress
 from .curiosity.reducible import ReducibleError as ReducibleError
 from .curiosity.regions import GasRegions as GasRegions
 from .curiosity.tree import ErrorRegions as ErrorRegions
+from .curiosity.variants import FixWinCBIM as FixWinCBIM
+from .curiosity.variants import MemoryCBIM as MemoryCBIM
+from .curiosity.variants import MonoCBIM as MonoCBIM
 from .drawing.gif import save_gif as save_gif
 from .experiments.figures.curiosity import plot_forecast_errors as plot_forecast_errors
 from .experiments.figures.maps import plot_map_scores as plot_map_scores
@@ -30,11 +30,11 @@ from .experiments.walks import paper_walk as paper_walk
 from .experiments.walks import random_walk as random_walk
 from .logs.mapping import map_log as map_log
 from .logs.reading import read_log as read_log
-from .maps.base import NodeLimitWarning as NodeLimitWarning
 from .maps.base import SensorimotorMap as SensorimotorMap
 from .maps.belief.map import BeliefMap as BeliefMap
 from .maps.gng import GNG as GNG
 from .maps.gwr import GWR as GWR
+from .maps.room import NodeLimitWarning as NodeLimitWarning
 from .maps.tgng import TGNG as TGNG
 from .maps.tmgwr import TMGWR as TMGWR
 from .planning.map_agent import MapAgent as MapAgent

@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from sensorimotor_agents.files import replacing
 from sensorimotor_gym.arrays import Array
+from sensorimotor_gym.files import replacing
 
 FORMAT, VERSION = "sensorimotor-gym", 1
 MAX_BYTES = 2**32
@@ -23,12 +23,13 @@ _CLASSES = {
     for module, names in {
         "curiosity.experts": "ElmanExpert LocalExperts Networks",
         "curiosity.layers": "Layer",
-        "curiosity.loop": "Mind Stream",
         "curiosity.memory": "Memory MemoryExperts",
+        "curiosity.mind": "Mind Stance",
         "curiosity.progress": "ErrorWindows WindowedProgress",
         "curiosity.reducible": "ReducibleError Trends",
         "curiosity.regions": "Gas GasRegions",
         "curiosity.tree": "ErrorRegions Tree",
+        "episode": "Episode",
         "maps.base": "Context",
         "maps.belief.beam": "Beam",
         "maps.belief.map": "BeliefMap",
@@ -43,7 +44,7 @@ _CLASSES = {
         "maps.tmgwr": "TMGWR TMGWRRule",
         "planning.explorer": "Explorer",
         "planning.frontier": "Search",
-        "planning.map_agent": "Journey",
+        "planning.journey": "Journey",
         "planning.rewards": "Rewards",
         "planning.values": "Plan",
     }.items()
@@ -158,5 +159,5 @@ def _decode(value: Any, archive: zipfile.ZipFile) -> Any:
 def restore(kind: type, fields: dict[str, Any]) -> Any:
     """Returns an object with these attributes."""
     made: Any = object.__new__(kind)
-    made.__dict__.update(fields)
+    getattr(made, "__setstate__", vars(made).update)(fields)
     return made

@@ -90,7 +90,8 @@ class MazeEnv(WorldEnv):
 
     def describe(self, world: World, trail: Sequence[int], observation: Array) -> str:
         """Returns the maze as text."""
-        goals, path = self.positions[world.terminal], self.positions[list(trail)]
+        goals = self.positions[world.terminal]
+        path = self.positions[list(trail)]
         return maze_text(self.layout, goals, path, observation, self.sensor)
 
     def _build(self, start: Cell | None, goal: Cell | None) -> World:

@@ -80,7 +80,8 @@ def _first_row(lines: list[str]) -> int:
 def _from_moving_ai(lines: list[str], headers: list[str]) -> Layout:
     first = headers.index("map") + 1
     stated = dict(re.findall(r"^(height|width)\s+(\d+)$", "\n".join(headers[:first]), re.MULTILINE))
-    height, width = int(stated.get("height", 0)), int(stated.get("width", 0))
+    height = int(stated.get("height", 0))
+    width = int(stated.get("width", 0))
     check_size(height, width)
     rows = [line.rstrip() for line in lines[first:]]
     if len(rows) != height:
@@ -93,7 +94,8 @@ def _from_moving_ai(lines: list[str], headers: list[str]) -> Layout:
 
 def _from_micromouse(lines: list[str], first_line: int) -> Layout:
     """Cells are four characters wide and two lines high, with walls between them."""
-    indent, width = len(lines[0]) - len(lines[0].lstrip()), len(lines[0].strip()) // 4
+    indent = len(lines[0]) - len(lines[0].lstrip())
+    width = len(lines[0].strip()) // 4
     check_size(len(lines) // 2, width)
     if len(lines) % 2 == 0:
         raise ValueError(

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from sensorimotor_gym.files import read_text
 from sensorimotor_gym.maze.builtin import LAYOUTS
 from sensorimotor_gym.maze.formats import from_text
 from sensorimotor_gym.maze.layout import MAX_SIDE, Layout, check_size
@@ -48,14 +49,6 @@ def read_layout(source: Any) -> Layout:
                 f"row {number} of the layout has {len(row)} cells, but row 1 has {len(rows[0])}"
             )
     return from_rows(rows, CELLS)
-
-
-def read_text(path: Path) -> str:
-    """Returns a UTF-8 file's text, or says how to save it as such."""
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise ValueError(f"{path} is not UTF-8 text; save it as UTF-8 ({error})") from None
 
 
 def _from_file(path: Path) -> Layout:

@@ -64,13 +64,15 @@ class MazePainter:
             dot(surface, reading, radius + 3, canvas.ORANGE, ring=3)
         else:
             for side in MOVES[observation > 0.5]:
-                middle, half = here + side * self.cell_size / 2, side[::-1] * self.cell_size / 2
+                middle = here + side * self.cell_size / 2
+                half = side[::-1] * self.cell_size / 2
                 ends = (middle - half).tolist(), (middle + half).tolist()
                 pygame.draw.line(surface, canvas.ORANGE, *ends, 5)
         return frame
 
     def _paint_cells(self, layout: Layout) -> None:
-        cell, (left, top) = self.cell_size, self._corner
+        cell = self.cell_size
+        (left, top) = self._corner
         floor = layout.floor.repeat(cell, axis=0).repeat(cell, axis=1)
         area = self._background[top : top + floor.shape[0], left : left + floor.shape[1]]
         area[floor] = canvas.PAPER
@@ -79,14 +81,16 @@ class MazePainter:
             area[:, ::cell][floor[:, ::cell]] = canvas.FAINT
         surface = surface_of(self._background)
         for y, x, action in np.argwhere(layout.thin_walls):
-            middle, half = (x, y) + MOVES[action] / 2, MOVES[action][::-1] / 2
+            middle = (x, y) + MOVES[action] / 2
+            half = MOVES[action][::-1] / 2
             ends = self.to_pixels(np.array([middle - half, middle + half])).tolist()
             pygame.draw.line(surface, canvas.WALL, ends[0], ends[1], min(5, 1 + cell // 8))
 
     def _paint_legend(self) -> None:
         self._background[-_LEGEND_HEIGHT:] = canvas.PAPER
         surface = surface_of(self._background)
-        x, y = 20, len(self._background) - _LEGEND_HEIGHT // 2
+        x = 20
+        y = len(self._background) - _LEGEND_HEIGHT // 2
         for label, color, radius, ring in [
             ("true position", canvas.BLUE, 7, 0),
             ("trail", canvas.SKY, 4, 0),
@@ -97,7 +101,8 @@ class MazePainter:
         self._goal_label_at = x, y
 
     def _paint_goals(self, world: World) -> None:
-        self._world, self._with_goals = world, self._background.copy()
+        self._world = world
+        self._with_goals = self._background.copy()
         surface = surface_of(self._with_goals)
         half = max(self.cell_size * 0.42, 4)
         for x, y in self.to_pixels(self._positions[world.terminal]).tolist():

@@ -51,7 +51,8 @@ class RobotPainter:
         _paint_room(surface, scene, image)
         heights = (image.heights * _STRIP.height).astype(int).tolist()
         for column, (color, height) in enumerate(zip(image.colors.tolist(), heights, strict=True)):
-            left, top = _STRIP.left + 5 * column, _STRIP.centery - height // 2
+            left = _STRIP.left + 5 * column
+            top = _STRIP.centery - height // 2
             surface.fill(_COLORS[color], (left, top, 5, height))
         write(surface, self._caption(trail[-1]), 22, topleft=(_STRIP.left, 50))
         for row, value in enumerate(observation.tolist()):

@@ -51,3 +51,12 @@ class Screen:
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"window": None}
+
+
+def attach_overlay(env: Any, owner: object, overlay: Callable[[Array], Array]) -> Screen | None:
+    """Adds an overlay to the screen of an env in `human` mode, and returns that, if it has one."""
+    screen = getattr(env.unwrapped, "screen", None)
+    if env.render_mode != "human" or not isinstance(screen, Screen):
+        return None
+    screen.add_overlay(owner, overlay)
+    return screen

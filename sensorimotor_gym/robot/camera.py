@@ -73,7 +73,8 @@ def film(scene: Scene) -> Image:
     distances = ROOM_RADIUS / np.maximum(np.abs(dx), np.abs(dy))
     colors = np.full(distances.shape, scene.wall_color, np.int8)
     for body in range(scene.centers.shape[-2]):
-        x, y = scene.centers[..., body, 0, None], scene.centers[..., body, 1, None]
+        x = scene.centers[..., body, 0, None]
+        y = scene.centers[..., body, 1, None]
         along = x * dx + y * dy
         half_chord_squared = BODY_RADIUS**2 - (x * dy - y * dx) ** 2
         entry = along - np.sqrt(np.maximum(half_chord_squared, 0))

@@ -21,7 +21,7 @@ from sensorimotor_agents import (
 from sensorimotor_agents.experiments import trials
 from sensorimotor_agents.experiments.claims.verdicts import Claim, interval, verdict
 from sensorimotor_agents.experiments.tuning import TUNING_SEEDS, read_tuned, tune
-from sensorimotor_agents.files import write_csv
+from sensorimotor_agents.spreadsheets import write_csv
 
 HERE = Runner(jobs=1)
 small_sweep = partial(sweep_maps, layout="maze7", variances=[0, 0.5], seeds=[0, 1], steps=500)

@@ -6,7 +6,7 @@ import pytest
 from sensorimotor_agents import BeliefMap, forecast_error, paper_walk, score_map
 from sensorimotor_agents.maps.belief import filter as belief_filter
 from sensorimotor_agents.maps.belief import model
-from sensorimotor_agents.maps.graph import link_shares, live_links
+from sensorimotor_agents.maps.links import link_shares, live_links
 from support import open_maze, random_maze, rewire
 
 

@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 import sensorimotor_agents
 from sensorimotor_agents import TMGWR
-from sensorimotor_agents.maps.graph import NONE, live_links, live_slots
+from sensorimotor_agents.maps.graph import NONE, live_slots
+from sensorimotor_agents.maps.links import live_links
 
 
 @given(

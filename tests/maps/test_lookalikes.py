@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from sensorimotor_agents import BeliefMap, paper_walk, purity, random_walk, score_map
-from sensorimotor_agents.automaton import UNKNOWN, infer_states
+from sensorimotor_agents.maps.belief.automaton import UNKNOWN, infer_states
 from support import make, open_maze
 
 

@@ -1,6 +1,6 @@
 """Lets `python -m sensorimotor_agents.cli` stand in for `sensorimotor`."""
 
-from sensorimotor_agents.cli import main
+from sensorimotor_agents.cli.commands import main
 
 if __name__ == "__main__":
     main()

@@ -45,7 +45,8 @@ def map_act(layout: Any, seed: int) -> Iterator[Array]:
         if step in _FILMED:
             yield side_by_side([env.render() for env in envs])
     test: Any = make()
-    walk, world = paper_walk(test, STEPS, seed + 1), test.unwrapped.world
+    walk = paper_walk(test, STEPS, seed + 1)
+    world = test.unwrapped.world
     for env in envs:
         score = score_map(env.learner, walk, world)
         print(

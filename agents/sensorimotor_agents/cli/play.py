@@ -45,6 +45,8 @@ def run_play(env_id: str, layout: Path | None, pairs: list[str], seed: int) -> N
             steps, total, ended = 0, 0.0, False
         elif key in world.keys:
             _, reward, terminated, truncated, _ = env.step(world.action_for_key(key))
-            steps, total, ended = steps + 1, total + float(reward), terminated or truncated
+            steps = steps + 1
+            total = total + float(reward)
+            ended = terminated or truncated
             if ended:
                 print(f"episode over after {steps} steps, with a return of {total:g}", flush=True)

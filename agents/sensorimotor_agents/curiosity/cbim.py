@@ -1,19 +1,35 @@
-"""Category-Based Intrinsic Motivation and its two variants with memory.
+"""Category-Based Intrinsic Motivation.
 
 From Ontiveros and Sutherland, "Robotic Curiosity and Memory".
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
 
 from sensorimotor_agents.agent import Agent, check_env
-from sensorimotor_agents.curiosity import loop
-from sensorimotor_agents.curiosity.experts import ElmanExpert, LocalExperts
-from sensorimotor_agents.curiosity.loop import BEGIN, CHOOSE, GREEDY, LEARN, OBSERVE, Mind, Stream
-from sensorimotor_agents.curiosity.memory import MemoryExperts
+from sensorimotor_agents.curiosity.experts import LocalExperts
+from sensorimotor_agents.curiosity.loop import (
+    BEGIN,
+    CHOOSE,
+    GREEDY,
+    LEARN,
+    OBSERVE,
+    forecast_stream,
+    take_step,
+)
+from sensorimotor_agents.curiosity.mind import (
+    COMMAND,
+    ERROR,
+    PROGRESS,
+    REGION,
+    SETTINGS,
+    STATUS,
+    Mind,
+    Stance,
+)
 from sensorimotor_agents.curiosity.parts import (
     Experts,
     Part,
@@ -23,14 +39,12 @@ from sensorimotor_agents.curiosity.parts import (
     region_centers,
 )
 from sensorimotor_agents.curiosity.progress import WindowedProgress
-from sensorimotor_agents.curiosity.reducible import ReducibleError
 from sensorimotor_agents.curiosity.regions import GasRegions
-from sensorimotor_agents.curiosity.tree import ErrorRegions
-from sensorimotor_agents.maps.stream import MAX_ACTIONS, check_breaks, check_observations
-from sensorimotor_agents.spaces import Motors
+from sensorimotor_agents.motors import Motors
+from sensorimotor_agents.streams import MAX_ACTIONS, check_breaks, check_observations
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.checks import check_integer, check_number
-from sensorimotor_gym.compiling import specialise
+from sensorimotor_gym.compiling import Direct
 from sensorimotor_gym.draws import new_keys
 
 MAX_CONTEXT = 16_384
@@ -77,6 +91,8 @@ class CBIM(Agent):
         seed: Seeds the agent and the env's episodes.
     """
 
+    _UNSAVED = (*Agent._UNSAVED, "_step", "_forecast")
+
     def __init__(
         self,
         env: gym.Env[Any, Any],
@@ -113,20 +129,19 @@ class CBIM(Agent):
             )
         self._attach()
         self._mind = self._new_mind()
-        self._place = self._new_place(self._generator)
-        self._step: Callable[[Mind, Stream, int], int] | None = None
+        self._stance = self._new_stance(self._generator)
 
     def forecast(self, observations: Any, actions: Any, episode_starts: Any = None) -> Array:
         """Returns, for each action, a guess at the flat observation after it. It learns nothing.
 
         `guesses[t]` is for `observations[t + 1]`, and depends on nothing after `actions[t]`.
         """
-        readings, commands = self.sensors.read_all(observations), self.motors.commands(actions)
+        readings = self.sensors.read_all(observations)
+        commands = self.motors.commands(actions)
         starts = np.array(check_breaks(len(readings), len(commands), episode_starts))
         guesses = np.empty((len(commands), self.sensors.size))
-        place = self._new_place(np.random.default_rng(0))
-        arguments = self._mind, place, readings, commands, starts, guesses
-        specialise(loop.forecast, *arguments)(*arguments)
+        stance = self._new_stance(np.random.default_rng(0))
+        self._forecast.call(self._mind, stance, readings, commands, starts, guesses)
         return guesses
 
     @property
@@ -137,11 +152,11 @@ class CBIM(Agent):
     def latest(self, steps: int) -> History:
         """Returns the end of `history`."""
         end = int(self._mind.settings["steps"][0])
-        step = np.arange(max(0, end - min(steps, self.history_size)), end)
-        rows = self._mind.history[step % self.history_size]
-        regions = rows[:, loop.REGION].astype(np.int64)
-        actions = self.motors.actions(rows[:, loop.COMMAND :])
-        return History(step, rows[:, loop.ERROR], rows[:, loop.PROGRESS], regions, actions)
+        numbers = np.arange(max(0, end - min(steps, self.history_size)), end)
+        rows = self._mind.history[numbers % self.history_size]
+        regions = rows[:, REGION].astype(np.int64)
+        actions = self.motors.actions(rows[:, COMMAND:])
+        return History(numbers, rows[:, ERROR], rows[:, PROGRESS], regions, actions)
 
     @property
     def n_regions(self) -> int:
@@ -153,12 +168,12 @@ class CBIM(Agent):
         """A typical context of each region: scaled sensors and one-hot actions, newest first."""
         return region_centers(self._mind.regions)
 
-    def new_context(self) -> Stream:
+    def new_context(self) -> Stance:
         """Returns the context of a new stream, for `observe` and `choose`."""
-        return self._new_place(self._prediction_generator)
+        return self._new_stance(self._prediction_generator)
 
     def observe(
-        self, context: Stream, observation: Any, action: Any, learn: bool = True
+        self, context: Stance, observation: Any, action: Any, learn: bool = True
     ) -> tuple[float, float, int]:
         """Follows a stream of someone else's actions by one step.
 
@@ -172,50 +187,47 @@ class CBIM(Agent):
             The error of the forecast and, with learning, the progress and the id of the region.
         """
         if action is not None:
-            plain = self.motors.is_plain
-            context.command[:] = (
-                self.motors.number(action) if plain else self.motors.commands([action])
-            )
+            if self.motors.is_plain:
+                context.command[0] = self.motors.number(action)
+            else:
+                context.command[:] = self.motors.commands([action])
         orders = OBSERVE | LEARN * learn | BEGIN * (action is None)
         self._order(context, self.sensors.read(observation), orders)
         _, _, error, progress, region, _ = context.status.item()
         return error, progress, region
 
-    def choose(self, context: Stream) -> Any:
+    def choose(self, context: Stance) -> Any:
         """Returns the action that curiosity would take next in a stream."""
         return self._order(context, context.reading, CHOOSE)
 
     def _begin(self, observation: Any) -> Any:
         orders = BEGIN | OBSERVE | LEARN | CHOOSE
-        return self._order(self._place, self.sensors.read(observation), orders)
+        return self._order(self._stance, self.sensors.read(observation), orders)
 
     def _advance(self, observation: Any, reward: Any, terminated: bool) -> Any:
-        return self._order(self._place, self.sensors.read(observation), OBSERVE | LEARN | CHOOSE)
+        return self._order(self._stance, self.sensors.read(observation), OBSERVE | LEARN | CHOOSE)
 
-    def _new_stream(self) -> Stream:
+    def _new_stream(self) -> Stance:
         return self.new_context()
 
-    def _decide(self, stream: Stream, reading: Any, start: bool, deterministic: bool) -> Any:
+    def _decide(self, stream: Stance, reading: Any, start: bool, deterministic: bool) -> Any:
         if deterministic:
-            stream.status[["key", "draws"]] = 0, 0
+            stream.status["key"] = stream.status["draws"] = 0
         elif not stream.status["key"][0]:
             stream.status["key"] = new_keys(self._prediction_generator, 1)
         orders = OBSERVE | CHOOSE | BEGIN * start | GREEDY * deterministic
         return self._order(stream, reading, orders)
 
-    def _order(self, place: Stream, reading: Any, orders: int) -> Any:
+    def _order(self, stance: Stance, reading: Any, orders: int) -> Any:
         """Runs the kernel on a flat observation, and returns the action of the stream's command."""
-        if getattr(reading, "shape", None) != place.reading.shape:
+        if getattr(reading, "shape", None) != stance.reading.shape:
             reading = check_observations([reading], self.sensors.size)[0]
-        place.reading[:] = reading
-        step = self._step
-        if step is None:
-            step = self._step = specialise(loop.step, self._mind, place, orders)
-        while (number := step(self._mind, place, orders)) < 0:
+        stance.reading[:] = reading
+        while (number := self._step.call(self._mind, stance, orders)) < 0:
             check_observations([reading], self.sensors.size)
             self._mind = self._mind._replace(regions=make_room(self._mind.regions))
         if self._actions is None:
-            return self.motors.actions(place.command[None])[0]
+            return self.motors.actions(stance.command[None])[0]
         return self._actions[number]
 
     def _new_mind(self) -> Mind:
@@ -224,23 +236,23 @@ class CBIM(Agent):
         # Only [0, 1] is trusted as a range: other bounds are often far wider than the readings.
         space = self.sensors.flat_space
         is_share = (space.low == 0) & (space.high == 1)
+        choosing = self.random_action_rate, self.random_run, self.candidates
         return Mind(
             regions=self.regions.build(shape),
             experts=self.experts.build(shape),
             progress=self.progress.build(shape),
-            settings=np.array(
-                [(self.random_action_rate, self.random_run, self.candidates, 0)], loop.SETTINGS
-            ),
+            settings=np.array([(*choosing, 0)], SETTINGS),
             owners=np.full(shape.regions, -1, np.int64),
             ranges=np.where(is_share, [[0.0], [1.0]], [[np.inf], [-np.inf]]),
             levels=self.motors.levels,
-            history=np.zeros((self.history_size, loop.COMMAND + len(self.motors.levels))),
+            history=np.zeros((self.history_size, COMMAND + len(self.motors.levels))),
         )
 
-    def _new_place(self, generator: np.random.Generator) -> Stream:
-        sensors, motors = self.sensors.size, len(self.motors.levels)
-        return Stream(
-            status=np.array([(new_keys(generator, 1)[0], 0, 0, 0, 0, 0)], loop.STATUS),
+    def _new_stance(self, generator: np.random.Generator) -> Stance:
+        sensors = self.sensors.size
+        motors = len(self.motors.levels)
+        return Stance(
+            status=np.array([(new_keys(generator, 1)[0], 0, 0, 0, 0, 0)], STATUS),
             reading=np.zeros(sensors),
             command=np.zeros(motors),
             context=np.zeros(self._context_size),
@@ -249,44 +261,7 @@ class CBIM(Agent):
             candidate=np.zeros(motors),
         )
 
-    def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_step": None}
-
-
-class FixWinCBIM(CBIM):
-    """CBIM whose context is the last `window` steps (section 2.2). Other settings are CBIM's."""
-
-    def __init__(self, env: gym.Env[Any, Any], *, window: int = 2, **settings: Any) -> None:
-        super().__init__(env, window=window, **settings)
-
-
-class MonoCBIM(CBIM):
-    """CBIM with one Elman network in place of local experts (section 2.3).
-
-    Args:
-        env: The env to learn in.
-        context_size: The number of hidden units that the network feeds back.
-        **settings: Those of CBIM.
-    """
-
-    def __init__(self, env: gym.Env[Any, Any], *, context_size: int = 4, **settings: Any) -> None:
-        settings.setdefault("experts", ElmanExpert(context_size=context_size))
-        super().__init__(env, **settings)
-
-
-class MemoryCBIM(CBIM):
-    """CBIM with a learned global memory under its local experts, and no window to set.
-
-    Its defaults are `ErrorRegions()`, `MemoryExperts()` and `ReducibleError()`, with 10
-    candidates and random runs of 10. Other settings are CBIM's.
-    """
-
-    def __init__(self, env: gym.Env[Any, Any], **settings: Any) -> None:
-        defaults: dict[str, Any] = {
-            "regions": ErrorRegions(),
-            "experts": MemoryExperts(),
-            "progress": ReducibleError(),
-            "candidates": 10,
-            "random_run": 10,
-        }
-        super().__init__(env, **defaults | settings)
+    def _attach(self) -> None:
+        super()._attach()
+        self._step = Direct(take_step)
+        self._forecast = Direct(forecast_stream)

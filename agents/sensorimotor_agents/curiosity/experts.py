@@ -177,7 +177,8 @@ def _renew(networks: Networks, region: int, region_id: int) -> None:
 def _guess(
     networks: Networks, region: int, context: Array, memory: Array, sensors: Array, learning: bool
 ) -> None:
-    number, copy = _serving(networks, region), 0 if learning else 1
+    number = _serving(networks, region)
+    copy = 0 if learning else 1
     for i in range(len(networks.inputs)):
         networks.inputs[i] = context[i] if i < len(context) else memory[i - len(context)]
     activate(networks.lower[number, copy], networks.inputs, networks.hidden)

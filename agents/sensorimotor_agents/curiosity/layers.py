@@ -54,7 +54,9 @@ def multiply(out: Array, left: Array, right: Array) -> None:
     """Sets `out` to `left @ right`, two rows by four terms at a time to spare loads and stores."""
     rows, terms = left.shape
     for i in range(0, rows, 2):
-        upper, lower, i2 = out[i], out[min(i + 1, rows - 1)], min(i + 1, rows - 1)
+        upper = out[i]
+        lower = out[min(i + 1, rows - 1)]
+        i2 = min(i + 1, rows - 1)
         for j in range(len(upper)):
             upper[j] = lower[j] = 0
         for k in range(0, terms - 3, 4):

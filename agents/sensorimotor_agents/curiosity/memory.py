@@ -32,7 +32,8 @@ from sensorimotor_gym.draws import uniform
 RUN_LENGTH, RUNS = 16, 8
 """A batch is that many runs of that many steps. Sample `t * RUNS + run` is step t of a run."""
 
-_MOST_REPLAYED_VALUES, _STEPS_TO_STANDARDISE = 2**23, 200
+_MOST_REPLAYED_VALUES = 2**23
+_STEPS_TO_STANDARDISE = 200
 SETTINGS = np.dtype(
     [
         ("learning_rate", "f8"),
@@ -108,8 +109,10 @@ class MemoryExperts:
 
     def build(self, shape: Shape) -> Memory:
         """Returns a network with random weights and nothing to replay."""
-        generator, samples = np.random.default_rng(shape.key), RUN_LENGTH * RUNS
-        inputs, width = self.units + shape.context, self.units + shape.context + shape.sensors
+        generator = np.random.default_rng(shape.key)
+        samples = RUN_LENGTH * RUNS
+        inputs = self.units + shape.context
+        width = self.units + shape.context + shape.sensors
         size = min(self.replay_size, _MOST_REPLAYED_VALUES // width)
         rates = self.learning_rate, self.weight_decay, self.local_rate
         return Memory(
@@ -128,10 +131,15 @@ class MemoryExperts:
 @subroutine
 def forward(net: Memory, first: int, end: int, copy: int) -> None:
     """Runs the samples whose memory and context are in the cell's inputs, as far as the logits."""
-    cell, head, readout, units = net.cell, net.head, net.readout, net.cell.blame.shape[1]
+    cell = net.cell
+    head = net.head
+    readout = net.readout
+    units = net.cell.blame.shape[1]
     multiply(cell.outputs[first:end], cell.inputs[first:end], cell.state[copy])
     for sample in range(first, end):
-        before, after, out = cell.inputs[sample], head.inputs[sample], cell.outputs[sample]
+        before = cell.inputs[sample]
+        after = head.inputs[sample]
+        out = cell.outputs[sample]
         for i in range(len(out)):
             out[i] = squash(out[i])
         for i in range(len(before)):
@@ -148,7 +156,10 @@ def forward(net: Memory, first: int, end: int, copy: int) -> None:
 @subroutine
 def backward(net: Memory) -> None:
     """Turns the gradients in the readout's outputs into those of the head's and the cell's."""
-    cell, head, readout, units = net.cell, net.head, net.readout, net.cell.blame.shape[1]
+    cell = net.cell
+    head = net.head
+    readout = net.readout
+    units = net.cell.blame.shape[1]
     multiply(readout.blame, readout.outputs, readout.transposed)
     for sample in range(len(net.rows)):
         for i in range(head.outputs.shape[1]):
@@ -156,12 +167,15 @@ def backward(net: Memory) -> None:
     multiply(head.blame, head.outputs, head.transposed)
     for first in range(len(net.rows) - RUNS, -1, -RUNS):
         for sample in range(first, first + RUNS):
-            later, blame, out = sample + RUNS, head.blame[sample], cell.outputs[sample]
+            later = sample + RUNS
+            blame = head.blame[sample]
+            out = cell.outputs[sample]
             if later < len(net.rows) and net.rows[later] == _next_step(net, net.rows[sample]):
                 for i in range(units):
                     blame[i] += cell.blame[later, i] + head.blame[later, i]
             for i in range(units):
-                gate, candidate = HALF * (out[i] + ONE), out[units + i]
+                gate = HALF * (out[i] + ONE)
+                candidate = out[units + i]
                 change = candidate - cell.inputs[sample, i]
                 out[i] = blame[i] * change * HALF * (ONE - out[i] * out[i])
                 out[units + i] = blame[i] * gate * (ONE - candidate * candidate)
@@ -178,8 +192,11 @@ def _next_step(net: Memory, step: int) -> int:
 @subroutine
 def replay_batch(net: Memory) -> None:
     """Learns from random runs of steps. Each starts from the memory last computed for it."""
-    settings, replay, units = net.settings[0], net.replay, net.cell.blame.shape[1]
-    inputs, steps = net.cell.inputs.shape[1] - 1, settings["steps"]
+    settings = net.settings[0]
+    replay = net.replay
+    units = net.cell.blame.shape[1]
+    inputs = net.cell.inputs.shape[1] - 1
+    steps = settings["steps"]
     for first in range(0, len(net.rows), RUNS):
         for sample in range(first, first + RUNS):
             step = _next_step(net, net.rows[sample - RUNS]) if first else -1
@@ -189,12 +206,14 @@ def replay_batch(net: Memory) -> None:
             else:
                 for i in range(units):
                     replay[step % len(replay), i] = net.head.inputs[sample - RUNS, i]
-            net.rows[sample], row = step, replay[step % len(replay)]
+            net.rows[sample] = step
+            row = replay[step % len(replay)]
             for i in range(inputs):
                 net.cell.inputs[sample, i] = row[i]
         forward(net, first, first + RUNS, WEIGHTS)
     for sample in range(len(net.rows)):
-        row, out = replay[net.rows[sample] % len(replay)], net.readout.outputs[sample]
+        row = replay[net.rows[sample] % len(replay)]
+        out = net.readout.outputs[sample]
         for i in range(len(out)):
             out[i] = (logistic(out[i]) - row[inputs + i]) / len(net.rows)  # Of the cross-entropy.
     backward(net)
@@ -216,7 +235,8 @@ def _guess(
     _forget_if_lost(memory, units, context)
     for i in range(units):
         net.cell.inputs[0, i] = memory[i]
-    steps, (mean, square) = net.settings[0]["steps"], (net.moments[0], net.moments[1])
+    steps = net.settings[0]["steps"]
+    (mean, square) = (net.moments[0], net.moments[1])
     for i in range(len(context)):
         if learning and steps < _STEPS_TO_STANDARDISE:
             mean[i] += (context[i] - mean[i]) / (steps + 4)
@@ -254,16 +274,21 @@ def _forget_if_lost(memory: Array, units: int, context: Array) -> None:
 def _train(
     net: Memory, region: int, context: Array, memory: Array, guessed: Array, actual: Array
 ) -> None:
-    settings, features, inputs = net.settings[0], net.readout.inputs[0], net.cell.inputs[0, :-1]
+    settings = net.settings[0]
+    features = net.readout.inputs[0]
+    inputs = net.cell.inputs[0, :-1]
     rate, power = settings["local_rate"], 0.0
     for feature in features:
         power += feature * feature
     for sensor in range(len(actual)):
-        weights, push = net.local[region, sensor], rate * (actual[sensor] - guessed[sensor]) / power
+        weights = net.local[region, sensor]
+        push = rate * (actual[sensor] - guessed[sensor]) / power
         for i in range(len(features)):
             weights[i] += push * features[i] - 0.1 * rate * weights[i]
 
-    step, size, before = settings["steps"], len(net.replay), int(memory[-1]) - 1
+    step = settings["steps"]
+    size = len(net.replay)
+    before = int(memory[-1]) - 1
     for i in range(net.replay.shape[1]):
         net.replay[step % size, i] = inputs[i] if i < len(inputs) else actual[i - len(inputs)]
     net.following[step % size] = -1

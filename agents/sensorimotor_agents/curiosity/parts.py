@@ -16,6 +16,8 @@ from typing import Any, NamedTuple, Protocol
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.compiling import generic
 
+LIMIT_MESSAGE = "the agent's regions reached max_regions={} and wanted more"
+
 
 class Shape(NamedTuple):
     """The sizes that a part is built for, and a key for its random numbers."""

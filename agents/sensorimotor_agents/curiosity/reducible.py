@@ -42,7 +42,8 @@ def expected_gain(recent: float, overall: float, variance: float, hope: float) -
     """The error left, times the share of variance explained, times the share it has fallen by."""
     if recent <= MASTERED * variance or not recent:
         return 0.0
-    explained, fall = 1 - recent / max(variance, recent), 1 - recent / max(overall, recent)
+    explained = 1 - recent / max(variance, recent)
+    fall = 1 - recent / max(overall, recent)
     # In a small region the mean outcome is hard to beat, so a fall beyond doubt also counts alone.
     gain = min(recent, variance) * max(explained * (fall + hope), fall - hope)
     return gain if gain > NEGLIGIBLE else 0.0
@@ -83,7 +84,8 @@ def _renew(trends: Trends, region: int, region_id: int) -> None:
 def _record(trends: Trends, region: int, error: float, actual: Array) -> float:
     trend, mean, spread = trends.regions[region], trends.means[region], 0.0
     visits = trend["visits"] = trend["visits"] + 1
-    recent, overall = min((visits + 2) / 3, trends.horizon), min(visits, 10 * trends.horizon)
+    recent = min((visits + 2) / 3, trends.horizon)
+    overall = min(visits, 10 * trends.horizon)
     for sensor in range(len(actual)):
         mean[sensor] += (actual[sensor] - mean[sensor]) / overall
         spread += (actual[sensor] - mean[sensor]) ** 2

@@ -1,12 +1,12 @@
 """Regions of sensorimotor space, as the nodes of an Equilibrium Growing Neural Gas."""
 
-import warnings
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from sensorimotor_agents.curiosity.parts import (
+    LIMIT_MESSAGE,
     Shape,
     find_region,
     learn_region,
@@ -16,10 +16,10 @@ from sensorimotor_agents.curiosity.parts import (
     region_centers,
     region_id,
 )
-from sensorimotor_agents.maps.base import NodeLimitWarning
 from sensorimotor_agents.maps.gng import SETTINGS, update
-from sensorimotor_agents.maps.graph import NONE, Graph, has_room, live_slots, new_graph, with_room
+from sensorimotor_agents.maps.graph import NONE, Graph, live_slots
 from sensorimotor_agents.maps.index import VACANT, nearest
+from sensorimotor_agents.maps.room import has_room, new_graph, warn_of_limit, with_room
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.checks import check_integer, check_number
 
@@ -68,7 +68,7 @@ class GasRegions:
         settings["split_factor"], settings["error_decay"] = 0.5, 0.995
         settings["quick_start"] = True
         ones = np.ones(shape.context)
-        return Gas(new_graph(0 * ones, ones, np.ones(1), self.max_regions, 0), settings)
+        return Gas(new_graph(0 * ones, ones, np.ones(1), self.max_regions), settings)
 
 
 @find_region.register(Gas)
@@ -96,24 +96,16 @@ def _centers(gas: Gas) -> Array:
 
 @needs_room.register(Gas)
 def _needs_room(gas: Gas) -> bool:
-    return not has_room(gas.graph) or gas.graph.tally[0]["refused"] == 1
+    return not has_room(gas.graph)
 
 
 @make_room.register(Gas)
 def _make_room(gas: Gas) -> Gas:
     graph = with_room(gas.graph)
-    report_limit(graph.tally, graph.tally["max_nodes"][0])
+    warn_of_limit(graph.tally, LIMIT_MESSAGE.format(graph.tally["max_nodes"][0]))
     return gas._replace(graph=graph)
 
 
 @note_error.register(Gas)
 def _ignore_error(gas: Gas, region: int, context: Array, error: float) -> None:
     """A gas divides by nearness alone."""
-
-
-def report_limit(tally: Array, limit: int) -> None:
-    """Warns if the first region beyond the limit has just been refused."""
-    if tally["refused"][0] == 1:
-        tally["refused"] += 1
-        message = f"the agent's regions reached max_regions={limit} and wanted more"
-        warnings.warn(message, NodeLimitWarning, stacklevel=1)

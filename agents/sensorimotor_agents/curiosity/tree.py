@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sensorimotor_agents.curiosity.parts import (
+    LIMIT_MESSAGE,
     Shape,
     find_region,
     learn_region,
@@ -19,16 +20,20 @@ from sensorimotor_agents.curiosity.parts import (
     region_centers,
     region_id,
 )
-from sensorimotor_agents.curiosity.regions import report_limit
+from sensorimotor_agents.maps.graph import UNREPORTED, refuse
+from sensorimotor_agents.maps.room import warn_of_limit
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.checks import check_integer, check_number
 from sensorimotor_gym.compiling import inline, subroutine
 
 BINS = 12
-_LOOK_EVERY, _FADE_AT, _FEWEST_A_SIDE, _SMALLEST_GAP = 20, 1000, 15, 0.03
+_LOOK_EVERY = 20
+_FADE_AT = 1000
+_FEWEST_A_SIDE = 15
+_SMALLEST_GAP = 0.03
 BRANCH = np.dtype([("axis", "i8"), ("cut", "f8"), ("lower", "i8"), ("region", "i8")])
 LEAF = np.dtype([("branch", "i8"), ("visits", "i8"), ("squares", "f8")])
-TALLY = np.dtype([("regions", "i8"), ("refused", "i8"), ("explained", "f8")])
+TALLY = np.dtype([("regions", "i8"), ("refusal", "i8"), ("explained", "f8")])
 
 
 class Tree(NamedTuple):
@@ -89,7 +94,9 @@ def _find(tree: Tree, context: Array) -> int:
 
 @note_error.register(Tree)
 def _note(tree: Tree, region: int, context: Array, error: float) -> None:
-    leaf, bins, box = tree.leaves[region], tree.bins[region], tree.boxes[region]
+    leaf = tree.leaves[region]
+    bins = tree.bins[region]
+    box = tree.boxes[region]
     for axis in range(len(context)):
         share = (context[axis] - box[0, axis]) / max(box[1, axis] - box[0, axis], 1e-9)
         place = int(min(max(share * BINS, 0), BINS - 1))
@@ -117,11 +124,18 @@ def explained_squares(count: float, total: float, lower_count: float, lower_tota
 
 @subroutine
 def _try_to_cut(tree: Tree, region: int) -> None:
-    tally, bins, count, total = tree.tally[0], tree.bins[region], 0.0, 0.0
+    tally = tree.tally[0]
+    bins = tree.bins[region]
+    count = 0.0
+    total = 0.0
     for place in range(BINS):
-        count, total = count + bins[0, place, 0], total + bins[0, place, 1]
+        count = count + bins[0, place, 0]
+        total = total + bins[0, place, 1]
     deviations = tree.leaves[region]["squares"] - total**2 / count
-    needed, best, best_axis, best_place = deviations * (tally["explained"] + 30 / count), 0.0, -1, 0
+    needed = deviations * (tally["explained"] + 30 / count)
+    best = 0.0
+    best_axis = -1
+    best_place = 0
     for axis in range(len(bins)):
         # All the axis's bins are judged together, since a band in the middle takes two cuts.
         between = -(total**2) / count
@@ -133,30 +147,35 @@ def _try_to_cut(tree: Tree, region: int) -> None:
             lower_total += bins[axis, place, 1]
             gain = explained_squares(count, total, lower_count, lower_total)
             if gain > best:
-                best, best_axis, best_place = gain, axis, place + 1
+                best = gain
+                best_axis = axis
+                best_place = place + 1
     if best_axis >= 0 and tally["regions"] == len(tree.leaves):
-        tally["refused"] += 1
+        refuse(tally)
     elif best_axis >= 0:
         _cut(tree, region, best_axis, best_place / BINS)
 
 
 @inline
 def _cut(tree: Tree, region: int, axis: int, share: float) -> None:
-    boxes, other, branch = (
-        tree.boxes,
-        tree.tally[0]["regions"],
-        tree.branches[tree.leaves[region]["branch"]],
-    )
+    boxes = tree.boxes
+    other = tree.tally[0]["regions"]
+    branch = tree.branches[tree.leaves[region]["branch"]]
     tree.tally[0]["regions"] += 1
     cut = boxes[region, 0, axis] + share * (boxes[region, 1, axis] - boxes[region, 0, axis])
-    branch["axis"], branch["cut"], branch["lower"] = axis, cut, 2 * other - 1
+    branch["axis"] = axis
+    branch["cut"] = cut
+    branch["lower"] = 2 * other - 1
     for i in range(boxes.shape[2]):
-        boxes[other, 0, i], boxes[other, 1, i] = boxes[region, 0, i], boxes[region, 1, i]
+        boxes[other, 0, i] = boxes[region, 0, i]
+        boxes[other, 1, i] = boxes[region, 1, i]
     boxes[region, 1, axis] = boxes[other, 0, axis] = cut
     tree.bins[region] = 0
     for side, each in enumerate((int(region), int(other))):
         leaf = tree.leaves[each]
-        leaf["branch"], leaf["visits"], leaf["squares"] = branch["lower"] + side, 0, 0
+        leaf["branch"] = branch["lower"] + side
+        leaf["visits"] = 0
+        leaf["squares"] = 0
         tree.branches[leaf["branch"]]["region"] = each
 
 
@@ -173,10 +192,10 @@ def _centers(tree: Tree) -> Array:
 
 @needs_room.register(Tree)
 def _needs_room(tree: Tree) -> bool:
-    return bool(tree.tally[0]["refused"] == 1)
+    return bool(tree.tally[0]["refusal"] == UNREPORTED)
 
 
 @make_room.register(Tree)
 def _make_room(tree: Tree) -> Tree:
-    report_limit(tree.tally, len(tree.leaves))
+    warn_of_limit(tree.tally, LIMIT_MESSAGE.format(len(tree.leaves)))
     return tree

@@ -14,7 +14,8 @@ _POINTS = 60
 
 def paint_curves(frame: Array, history: History, caption: str) -> Array:
     """Returns the frame with a plot of error and one of progress below it, over the history."""
-    top, width = len(frame), max(frame.shape[1], _MIN_WIDTH)
+    top = len(frame)
+    width = max(frame.shape[1], _MIN_WIDTH)
     frame = extend(frame, width, top + _HEIGHT)
     surface = surface_of(frame)
     write(surface, caption, 22, topleft=(14, top + 4))
@@ -25,7 +26,8 @@ def paint_curves(frame: Array, history: History, caption: str) -> Array:
         pygame.draw.rect(surface, canvas.FAINT, box, 1)
         if len(values) > 1:
             _plot(surface, box, values, color)
-            first, last = history.step[0], history.step[-1] + 1
+            first = history.step[0]
+            last = history.step[-1] + 1
             write(surface, f"{first:,}", 17, canvas.MUTED, topleft=(box.left, box.bottom + 4))
             write(surface, f"step {last:,}", 17, canvas.MUTED, topright=(box.right, box.bottom + 4))
     return frame
@@ -34,7 +36,8 @@ def paint_curves(frame: Array, history: History, caption: str) -> Array:
 def _plot(surface: pygame.Surface, box: pygame.Rect, values: Array, color: Color) -> None:
     edges = np.linspace(0, len(values), min(_POINTS, len(values)) + 1).astype(int)
     means = np.add.reduceat(values, edges[:-1]) / np.diff(edges)
-    low, high = min(means.min(), 0.0), max(means.max(), 0.01)
+    low = min(means.min(), 0.0)
+    high = max(means.max(), 0.01)
     xs = np.linspace(box.left, box.right - 1, len(means))
     ys = box.bottom - 1 - (means - low) / (high - low) * (box.height - 2)
     pygame.draw.lines(surface, color, False, np.column_stack([xs, ys]).tolist(), 2)

@@ -33,16 +33,20 @@ def paint_map(
     maze = _maze_painter(env)
     side = 0 if maze else _PANEL
     frame = extend(frame, width + side, max(height, side) + _CAPTION_HEIGHT)
-    surface, y = surface_of(frame), len(frame) - _CAPTION_HEIGHT // 2 - 2
+    surface = surface_of(frame)
+    y = len(frame) - _CAPTION_HEIGHT // 2 - 2
     dot(surface, [20, y], 4, canvas.PURPLE)
     write(surface, caption, midleft=(33, y + 1))
     if not learner.n_nodes:
         return frame
     if maze:
-        points, radius = maze.to_pixels(learner.prototypes), min(max(maze.cell_size / 8, 1), 5)
+        points = maze.to_pixels(learner.prototypes)
+        radius = min(max(maze.cell_size / 8, 1), 5)
     else:
-        points, radius = _fit(flatten_to_plane(learner.prototypes), width), 4
-    ids, pixels = learner.node_ids, points.tolist()
+        points = _fit(flatten_to_plane(learner.prototypes), width)
+        radius = 4
+    ids = learner.node_ids
+    pixels = points.tolist()
     pairs = np.sort(np.searchsorted(ids, learner.links[:, :2]), axis=1) @ (len(ids), 1)
     for pair in np.unique(pairs).tolist():
         pygame.draw.aaline(surface, _LINK, pixels[pair // len(ids)], pixels[pair % len(ids)])
@@ -69,7 +73,8 @@ def _maze_painter(env: gym.Env[Any, Any]) -> MazePainter | None:
 
 
 def _fit(points: Array, left: int) -> Array:
-    low, high = points.min(axis=0), points.max(axis=0)
+    low = points.min(axis=0)
+    high = points.max(axis=0)
     shares = (points - (low + high) / 2) / np.where(high > low, high - low, 1)
     pixels: Array = shares * (_PANEL - 48) + (left + _PANEL / 2, _PANEL / 2)
     return pixels

@@ -116,7 +116,8 @@ def _unexplained(
         groups = factorize(groups * world.n_states + looks[at.ravel()])[0]
         at = world.next_states[at, actions[:, None]]
     weights = np.tile(chances, len(sequences))
-    totals, error = np.bincount(groups, weights), 0.0
+    totals = np.bincount(groups, weights)
+    error = 0.0
     for sensor in world.observations.T.astype(float):
         values = sensor[at.ravel()]
         weighted = weights * values

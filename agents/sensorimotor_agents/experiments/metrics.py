@@ -48,7 +48,8 @@ def node_states(nodes: Any, states: Any) -> dict[int, int]:
 @functools.lru_cache(maxsize=2)
 def true_links(world: World) -> frozenset[tuple[int, int]]:
     """Returns the pairs of different states that an episode can pass between in one step."""
-    frontier, links = world.start_states.tolist(), set()
+    frontier = world.start_states.tolist()
+    links = set()
     reached = set(frontier)
     for state in frontier:
         for target in () if world.terminal[state] else world.next_states[state].tolist():
@@ -62,7 +63,8 @@ def true_links(world: World) -> frozenset[tuple[int, int]]:
 
 def judge_links(graph: Any, nodes: Any, states: Any, world: World) -> dict[tuple[int, int], bool]:
     """Says of each pair of different nodes that `graph` links whether the link is true."""
-    moves, possible = _as_states(graph.edges(), node_states(nodes, states)), true_links(world)
+    moves = _as_states(graph.edges(), node_states(nodes, states))
+    possible = true_links(world)
     return {pair: move in possible for pair, move in moves.items()}
 
 

@@ -7,8 +7,9 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
-from sensorimotor_agents.curiosity.cbim import CBIM, FixWinCBIM, MemoryCBIM, MonoCBIM
+from sensorimotor_agents.curiosity.cbim import CBIM
 from sensorimotor_agents.curiosity.regions import GasRegions
+from sensorimotor_agents.curiosity.variants import FixWinCBIM, MemoryCBIM, MonoCBIM
 from sensorimotor_agents.experiments.methods import Method
 from sensorimotor_agents.experiments.runner import Runner
 from sensorimotor_agents.experiments.sweeps import TASKS

@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 
 from sensorimotor_agents.experiments.figures import curiosity, maps
 from sensorimotor_agents.experiments.protocols import Tables
-from sensorimotor_agents.files import replacing
+from sensorimotor_gym.files import replacing
 
 # name: (the tables that it needs, how to draw it, its caption)
 FIGURES: dict[str, tuple[list[str], Callable[..., Figure], str]] = {

@@ -14,7 +14,7 @@ from sensorimotor_agents.experiments.runner import Runner, versions
 from sensorimotor_agents.experiments.sweeps import TASKS, VARIANCES
 from sensorimotor_agents.experiments.trials import TEST_SEED_OFFSET
 from sensorimotor_agents.experiments.tuning import TUNED, read_tuned
-from sensorimotor_agents.files import write_csv
+from sensorimotor_agents.spreadsheets import write_csv
 from sensorimotor_gym.checks import check_choice
 
 
@@ -36,7 +36,9 @@ def reproduce(
         tuned: A `tuned.json` from `sensorimotor tune`, in place of the one that ships.
         runner: Where to run. By default, on all cores.
     """
-    folder, chosen, settings = Path(out), _choose(only), read_tuned(tuned or TUNED)
+    folder = Path(out)
+    chosen = _choose(only)
+    settings = read_tuned(tuned or TUNED)
     if quick:
         plan = Plan((0, 1), 2000, (0.0, 1 / 6, 4 / 3), settings)
     else:

@@ -19,8 +19,8 @@ from rich.progress import track
 
 import sensorimotor_gym
 from sensorimotor_agents.extras import require
-from sensorimotor_agents.files import replacing
-from sensorimotor_agents.maps.base import NodeLimitWarning
+from sensorimotor_agents.maps.room import NodeLimitWarning
+from sensorimotor_gym.files import replacing
 
 Rows: TypeAlias = dict[str, list[dict[str, Any]]]
 """What a trial returns: rows for each of some tables, by name."""

@@ -51,7 +51,8 @@ def sweep_maps(
     Returns:
         A row for each method, noise level and seed.
     """
-    found, seeds = as_methods(methods), _check_seeds(seeds)
+    found = as_methods(methods)
+    seeds = _check_seeds(seeds)
     levels = [float(variance) for variance in variances]
     plans = [(v, [v]) for v in levels] if train_variance is None else [(train_variance, levels)]
     trials = [partial(map_trial, found, layout, *plan, steps, s) for plan in plans for s in seeds]
@@ -80,7 +81,8 @@ def sweep_curiosity(
     Returns:
         A row for each method, task and seed.
     """
-    found, seeds = as_methods(methods), _check_seeds(seeds)
+    found = as_methods(methods)
+    seeds = _check_seeds(seeds)
     trials = [partial(curiosity_trial, found, Task(*t), steps, s) for t in tasks for s in seeds]
     keep = all(method.is_ours for method in found)
     return (runner or Runner()).run(trials, "Curiosity", keep)["scores"]

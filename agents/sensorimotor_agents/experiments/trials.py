@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import gymnasium as gym
 import numpy as np
 
-from sensorimotor_agents.curiosity.cbim import CBIM, MemoryCBIM
+from sensorimotor_agents.curiosity.cbim import CBIM
 from sensorimotor_agents.curiosity.regions import GasRegions
+from sensorimotor_agents.curiosity.variants import MemoryCBIM
 from sensorimotor_agents.experiments.limits import bayes_accuracy, prediction_floor
 from sensorimotor_agents.experiments.methods import Method
 from sensorimotor_agents.experiments.metrics import forecast_error, judge_links, score_map
@@ -105,7 +106,8 @@ def curiosity_trial(methods: Sequence[Method], task: Task, steps: int, seed: int
             score["blue_accuracy"] = _accuracy_on_blue(agent, task, seed)
         if isinstance(agent, CBIM):
             error = agent.history.error
-            early, late = error[: len(error) // 4 + 1], error[-len(error) // 4 :]
+            early = error[: len(error) // 4 + 1]
+            late = error[-len(error) // 4 :]
             score |= {"early_error": early.mean(), "own_error": late.mean()}
             score["regions"] = agent.n_regions
             rows["curves"] += [names | point for point in _curve(agent)]
@@ -135,11 +137,13 @@ def regions_trial(task: Task, steps: int, seed: int) -> Rows:
 def _curve(agent: CBIM) -> list[dict[str, float]]:
     """Returns the mean error over time, and the share of each level of the last motor."""
     history = agent.history
-    chosen, levels = agent.motors.commands(history.action)[:, -1], agent.motors.levels[-1]
+    chosen = agent.motors.commands(history.action)[:, -1]
+    levels = agent.motors.levels[-1]
     points = []
     for span in np.array_split(np.arange(len(chosen)), min(CURVE_POINTS, len(chosen))):
         shares = {f"share_{n}": np.mean(chosen[span] == n) for n in range(min(levels, 8))}
-        step, error = int(history.step[span[-1]]) + 1, history.error[span].mean()
+        step = int(history.step[span[-1]]) + 1
+        error = history.error[span].mean()
         points.append({"step": step, "error": error} | shares)
     return points
 

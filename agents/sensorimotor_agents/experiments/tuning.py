@@ -12,13 +12,14 @@ from sensorimotor_agents.experiments.metrics import purity
 from sensorimotor_agents.experiments.runner import Rows, Runner
 from sensorimotor_agents.experiments.trials import TEST_SEED_OFFSET, maze_walk
 from sensorimotor_agents.extras import require
-from sensorimotor_agents.files import replacing, write_csv
 from sensorimotor_agents.maps.gng import GNG
 from sensorimotor_agents.maps.growing import GrowingMap
 from sensorimotor_agents.maps.gwr import GWR
 from sensorimotor_agents.maps.tgng import TGNG
 from sensorimotor_agents.maps.tmgwr import TMGWR
+from sensorimotor_agents.spreadsheets import write_csv
 from sensorimotor_gym.checks import check_integer
+from sensorimotor_gym.files import replacing
 
 TUNED = Path(__file__).with_name("tuned.json")
 TUNING_SEEDS = (500_001, 500_002)

@@ -97,7 +97,9 @@ def record(
         if step == steps:
             break
         if ended:
-            (observation, info), starts[step], ended = env.reset(), True, False
+            (observation, info) = env.reset()
+            starts[step] = True
+            ended = False
         else:
             observation, _, terminated, truncated, info = env.step(actions[-1])
             ended = terminated or truncated

@@ -1,24 +1,19 @@
-"""Fits a map to a log, scores it, and writes it out."""
+"""Fits a map to a log, and scores it."""
 
 import os
-import re
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-import networkx as nx
 import numpy as np
-import pandas as pd
-from matplotlib.collections import LineCollection
-from matplotlib.figure import Figure
 
 from sensorimotor_agents.experiments.metrics import purity
-from sensorimotor_agents.files import replacing, write_csv
-from sensorimotor_agents.logs.reading import Column, Log, read_log
+from sensorimotor_agents.logs.reading import Log, read_log
+from sensorimotor_agents.logs.table import Column
+from sensorimotor_agents.logs.writing import write_results
 from sensorimotor_agents.maps.base import SensorimotorMap
 from sensorimotor_agents.maps.belief.map import BeliefMap
-from sensorimotor_agents.maps.projection import flatten_to_plane
 from sensorimotor_gym.arrays import Array
 
 
@@ -57,6 +52,8 @@ def map_log(
 
     With `out`, it writes `map.npz`, `map.graphml`, `nodes.csv` and `map.png` to that folder.
     """
+    if out is not None and Path(out, "nodes.csv").resolve() == Path(path).resolve():
+        raise ValueError(f"the results would overwrite {path}; choose another folder")
     log = read_log(path, action, sensors=sensors, episode=episode, state=state)
     if log.left_out:
         names = ", ".join(map(repr, log.left_out))
@@ -65,63 +62,22 @@ def map_log(
         )
     learner = BeliefMap() if learner is None else learner
     learner.n_actions = learner.n_actions or len(log.action_names)
-    stream, cut = (log.observations, log.actions, log.episode_starts), len(log.actions) * 3 // 4
+    stream = (log.observations, log.actions, log.episode_starts)
+    cut = len(log.actions) * 3 // 4
     learner.fit(*(part[:cut] for part in stream))
 
     scored = np.flatnonzero(~log.episode_starts[cut:]) + cut
-    variances = log.observations.var(axis=0)
-    error, baseline = (
-        float(
-            np.mean(
-                (guesses[scored - 1] - log.observations[scored]) ** 2
-                / (variances + (variances == 0))
-            )
-        )
-        for guesses in (learner.forecast(*stream), log.observations)
-    )
+    error = _scaled_error(learner.forecast(*stream), log.observations, scored)
+    baseline = _scaled_error(log.observations, log.observations, scored)
     learner.partial_fit(log.observations[cut:], log.actions[cut:-1], log.episode_starts[cut:])
     nodes = learner.predict(*stream)
-    pure = None if log.states is None else purity(nodes, log.states)
-    result = MappedLog(learner, log, nodes, error, baseline, pure)
     if out is not None:
-        _write(result, Path(out), Path(path))
-    return result
+        write_results(learner, log, nodes, Path(out))
+    pure = None if log.states is None else purity(nodes, log.states)
+    return MappedLog(learner, log, nodes, error, baseline, pure)
 
 
-def _write(result: MappedLog, out: Path, source: Path) -> None:
-    learner, log = result.map, result.log
-    if (out / "nodes.csv").resolve() == source.resolve():
-        raise ValueError(f"the results would overwrite {source}; choose another folder")
-    learner.save(out / "map.npz")
-    actions = np.array(log.action_names, object)[log.actions]
-    write_csv(
-        pd.DataFrame({"row": log.lines, "action": actions, "node": result.nodes}), out / "nodes.csv"
-    )
-
-    names = [_printable(name) for name in log.sensor_names]
-    names = [name if names.count(name) == 1 else f"{name} {n + 1}" for n, name in enumerate(names)]
-    graph = learner.to_networkx()
-    for _, values in graph.nodes(data=True):
-        values.update(zip(names, values.pop("prototype").tolist(), strict=True))
-    for *_, values in graph.edges(data=True):
-        values.update({key: _printable(log.action_names[n]) for key, n in values.items()})
-    with replacing(out / "map.graphml") as file:
-        nx.write_graphml(graph, file)
-
-    figure = Figure(figsize=(7, 6), layout="constrained")
-    axes, points, ids = figure.subplots(), flatten_to_plane(learner.prototypes), learner.node_ids
-    lines = points[np.searchsorted(ids, learner.links[:, :2])]
-    axes.add_collection(LineCollection(list(lines), color="#999999", linewidth=0.5))
-    visits = np.bincount(np.searchsorted(ids, result.nodes), minlength=len(ids))
-    axes.scatter(points[:, 0], points[:, 1], 6 + 150 * visits / visits.max(), "#0072B2", zorder=3)
-    labels = [*names, ""] if len(names) <= 2 else ["first principal axis", "second principal axis"]
-    axes.set_xlabel(labels[0], parse_math=False)
-    axes.set_ylabel(labels[1], parse_math=False)
-    axes.set_title(f"{type(learner).__name__}: {len(ids)} nodes, sized by visits")
-    with replacing(out / "map.png") as file:
-        figure.savefig(file, format="png", dpi=110)
-
-
-def _printable(text: str) -> str:
-    """XML cannot hold control characters, even escaped."""
-    return re.sub(r"[\x00-\x1f\ufffe\uffff]", " ", text)
+def _scaled_error(guesses: Array, observations: Array, rows: Array) -> float:
+    variances = observations.var(axis=0)
+    misses = np.square(guesses[rows - 1] - observations[rows])
+    return float(np.mean(misses / np.where(variances, variances, 1)))

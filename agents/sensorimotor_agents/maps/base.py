@@ -1,34 +1,28 @@
 """The interface that every map has."""
 
 import os
-import warnings
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
 from sensorimotor_agents import saving
-from sensorimotor_agents.maps.graph import (
-    NONE,
-    Graph,
-    link_shares,
-    live_links,
-    live_slots,
-    most_used_target,
-    new_graph,
-)
-from sensorimotor_agents.maps.stream import (
+from sensorimotor_agents.maps.graph import NONE, Graph, live_slots
+from sensorimotor_agents.maps.links import expected_prototypes, live_links
+from sensorimotor_agents.maps.room import new_graph, warn_of_limit, with_room
+from sensorimotor_agents.motors import Motors
+from sensorimotor_agents.streams import (
     MAX_ACTIONS,
-    MAX_MAGNITUDE,
     START,
     Stream,
     check_actions,
     check_observations,
+    in_range,
     to_stream,
 )
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.checks import check_integer
-from sensorimotor_gym.compiling import kernel
+from sensorimotor_gym.compiling import Direct
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -36,9 +30,7 @@ if TYPE_CHECKING:
 
 MAX_NODES = 2**22
 
-
-class NodeLimitWarning(UserWarning):
-    """A learner wanted more nodes than it is allowed."""
+_IN_RANGE = Direct(in_range)
 
 
 @dataclass(eq=False)
@@ -48,20 +40,12 @@ class Context:
     Attributes:
         key: Tells this stream's steps from those of others.
         place: The map's own record of the position, made on the first step.
+        row: The arrays through which `step` hands the kernels a stream of one step.
     """
 
     key: int
     place: Any = None
-    _rows: Any = field(default=None, repr=False)
-
-
-@kernel
-def in_range(values: Array) -> bool:
-    """Says whether a table holds no NaN and nothing huge."""
-    fine = True
-    for value in values.flat:
-        fine &= abs(value) <= MAX_MAGNITUDE
-    return fine
+    row: Any = field(default=None, repr=False)
 
 
 @dataclass(kw_only=True, eq=False)
@@ -75,6 +59,10 @@ class SensorimotorMap:
         max_nodes: The most nodes to grow. Wanting more gives a `NodeLimitWarning`.
         n_actions: The number of actions. By default, `fit` takes it from the actions it sees.
         seed: Seeds the random choices of a map that makes any.
+
+    Attributes:
+        actions_seen: One more than the highest action that the map knows.
+        restarts: How often the map has begun its graph afresh, with new ids.
     """
 
     max_nodes: int = 100_000
@@ -95,9 +83,9 @@ class SensorimotorMap:
         self._graph: Graph | None = None
         self._sensors: int | None = None
         self.actions_seen = self.n_actions or 0
-        self._context, self._contexts_made = Context(0), 0
+        self._context = Context(0)
+        self._contexts_made = 0
         self._pending = START
-        self._warned = False
         self.restarts = 0
 
     def fit(self, observations: Any, actions: Any = None, episode_starts: Any = None) -> Self:
@@ -120,10 +108,7 @@ class SensorimotorMap:
 
         The node at step t depends on nothing after `observations[t]`.
         """
-        stream = self._check_new_stream(observations, actions, episode_starts)
-        nodes = np.empty(len(stream.arrivals), np.int64)
-        self._track(Context(NONE), stream.observations, stream.arrivals, nodes)
-        return nodes
+        return self._nodes_of(self._check_new_stream(observations, actions, episode_starts))
 
     def belief(
         self, observations: Any, actions: Any = None, episode_starts: Any = None
@@ -134,7 +119,7 @@ class SensorimotorMap:
         """
         from scipy.sparse import csr_array
 
-        ids, chances = self._beliefs(self._check_new_stream(observations, actions, episode_starts))
+        ids, chances = self.trace(self._check_new_stream(observations, actions, episode_starts))
         steps, ranks = np.nonzero(chances)
         columns = np.searchsorted(self.node_ids, ids[steps, ranks])
         return csr_array((chances[steps, ranks], (steps, columns)), (len(ids), self.n_nodes))
@@ -145,8 +130,12 @@ class SensorimotorMap:
         `guesses[t]` is for `observations[t + 1]`. An action with no link is expected to stay.
         """
         belief = self.belief(observations, actions, episode_starts)[: len(actions)].tocoo()
-        taken = np.asarray(actions, np.int64)[belief.row]
-        expected = self._expected(live_slots(self.graph)[belief.col], taken)
+        slots = live_slots(self.graph)[belief.col]
+        if self.has_action_links:
+            taken = np.asarray(actions, np.int64)[belief.row]
+            expected = expected_prototypes(self.graph, slots, taken)
+        else:
+            expected = self.graph.vectors[slots]
         guesses = np.zeros((len(actions), expected.shape[1]))
         np.add.at(guesses, belief.row, belief.data[:, None] * expected)
         return guesses
@@ -177,16 +166,17 @@ class SensorimotorMap:
             action: The action that led to the observation, or None at the start of an episode.
             learn: Whether the map may change.
         """
+        # The usual step reuses the last one's arrays; all else goes through the full checks.
         try:
-            observations, arrivals, nodes, shape = context._rows
+            observations, arrivals, nodes, shape = context.row
             observations[0] = observation
             fine = observation.shape == shape and shape[0] == self._sensors
         except (AttributeError, TypeError, ValueError):
             fine = False
-        if not (fine and in_range(observations)):
+        if not (fine and _IN_RANGE.call(observations)):
             observations = check_observations([observation], self._sensors).copy()
             arrivals, nodes = np.zeros((2, 1), np.int64)
-            context._rows = observations, arrivals, nodes, observations.shape[1:]
+            context.row = observations, arrivals, nodes, observations.shape[1:]
         if action is None:
             action = START
         elif type(action) is not int or not 0 <= action < self.actions_seen:
@@ -201,18 +191,13 @@ class SensorimotorMap:
         node: int = nodes.item()
         return node
 
+    def trace(self, stream: Stream) -> tuple[Array, Array]:
+        """Returns the ids and the chances of each checked step's best few nodes, best first."""
+        return self._nodes_of(stream)[:, None], np.ones((len(stream.arrivals), 1))
+
     def guesses(self, context: Context) -> list[tuple[int, float]]:
         """Returns the slots in `graph` that a stream may be at, with their chances, best first."""
         raise NotImplementedError
-
-    def usual_target(self, context: Context, action: int) -> int:
-        """Returns the id of the node that an action most often leads to from a stream's, or -1."""
-        guesses = self.guesses(context)
-        return (
-            most_used_target(self.graph.nodes, self.graph.links, guesses[0][0], action)
-            if guesses
-            else NONE
-        )
 
     @property
     def has_unsplit_places(self) -> bool:
@@ -285,35 +270,30 @@ class SensorimotorMap:
 
     def _start(self, origin: Array, units: Array) -> None:
         """Replaces the graph by an empty one, whose ids go on from the old one's."""
-        first_id = 0 if self._graph is None else self._graph.tally["next_id"][0]
-        self._graph = new_graph(origin, 1 / units, self._emphasis(), self.max_nodes, first_id)
+        old = self._graph
+        self._graph = new_graph(origin, 1 / units, self._emphasis(), self.max_nodes)
+        if old is not None:
+            self._graph.tally[["next_id", "refusal"]] = old.tally[["next_id", "refusal"]]
         self.restarts += 1
 
     def _emphasis(self) -> Array:
         """Returns the weight of each part of a node's vector in the search for the winner."""
         return np.ones(1)
 
-    def _beliefs(self, stream: Stream) -> tuple[Array, Array]:
-        """Returns the ids and the chances of each step's best few nodes."""
+    def _nodes_of(self, stream: Stream) -> Array:
         nodes = np.empty(len(stream.arrivals), np.int64)
         self._track(Context(NONE), stream.observations, stream.arrivals, nodes)
-        return nodes[:, None], np.ones((len(nodes), 1))
+        return nodes
 
-    def _expected(self, slots: Array, actions: Array) -> Array:
-        """Returns the mean prototype that each action leads to from each node."""
-        prototypes, (sources, links) = (
-            self.graph.vectors[:, : self._sensors],
-            live_links(self.graph),
-        )
-        if not (self.has_action_links and len(links)):
-            return prototypes[slots]
-        pairs, pair_of_link = np.unique(sources << 16 | links["action"], return_inverse=True)
-        means = np.zeros((len(pairs), prototypes.shape[1]))
-        shares = link_shares(sources, links)[:, None]
-        np.add.at(means, pair_of_link, shares * prototypes[links["target"]])
-        wanted = slots << 16 | actions
-        found = np.searchsorted(pairs, wanted).clip(max=len(pairs) - 1)
-        return np.where((pairs[found] == wanted)[:, None], means[found], prototypes[slots])
+    def _make_room(self) -> Graph:
+        """Does what a kernel has stopped for, and returns the graph to go on with."""
+        self._graph = with_room(self.graph)
+        self._warn_of_limit()
+        return self._graph
+
+    def _warn_of_limit(self) -> None:
+        message = f"{type(self).__name__} reached max_nodes={self.max_nodes} and wanted more"
+        warn_of_limit(self.graph.tally, f"{message}; raise max_nodes to let it grow")
 
     def _links(self) -> tuple[Array, Array]:
         return live_links(self.graph)
@@ -326,20 +306,12 @@ class SensorimotorMap:
             self._pending = stream.pending
             nodes = np.empty(len(stream.arrivals), np.int64)
             self._learn(self._context, stream.observations, stream.arrivals, nodes)
+            self._warn_of_limit()
         return self
 
-    def _warn_of_limit(self) -> None:
-        if not self._warned:
-            self._warned = True
-            warnings.warn(
-                f"{type(self).__name__} reached max_nodes={self.max_nodes} and wanted more; "
-                "raise max_nodes to let it grow",
-                NodeLimitWarning,
-                stacklevel=5,
-            )
-
     def _check_new_stream(self, observations: Any, actions: Any, episode_starts: Any) -> Stream:
-        sensors, known = len(self.graph.gains), max(self.actions_seen, 1)
+        sensors = len(self.graph.gains)
+        known = max(self.actions_seen, 1)
         return self._check(observations, actions, episode_starts, sensors, known, START)
 
     def _check(
@@ -360,3 +332,11 @@ class SensorimotorMap:
             n_actions = self.n_actions
         taken = check_actions(actions, n_actions or MAX_ACTIONS)
         return to_stream(table, taken, episode_starts, pending)
+
+
+def check_map(learner: Any, motors: Motors) -> SensorimotorMap:
+    """Returns `learner` if it is a map that can tell these motors' actions apart."""
+    if not isinstance(learner, SensorimotorMap):
+        raise TypeError(f"the learner must be a map, such as TMGWR(), got {learner!r:.80}")
+    motors.check_count(learner.n_actions)
+    return learner

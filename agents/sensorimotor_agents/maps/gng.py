@@ -9,7 +9,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from sensorimotor_agents.maps.graph import NONE, Graph, pull, squared_distance
+from sensorimotor_agents.maps.graph import NONE, Graph, pull, refuse, squared_distance
 from sensorimotor_agents.maps.growing import GrowingMap, Place, find_winner
 from sensorimotor_agents.maps.index import VACANT, nearest
 from sensorimotor_agents.maps.nearness import renew_edges, seed_node, split_edge
@@ -69,7 +69,7 @@ def _insert(graph: Graph, split_factor: float) -> None:
     """Adds a node midway between the node with most error and its neighbour with most."""
     nodes, tally = graph.nodes, graph.tally[0]
     if tally["nodes"] >= tally["max_nodes"]:
-        tally["refused"] += 1
+        refuse(tally)
         return
     worst, most = NONE, -1.0
     for slot in range(len(nodes)):

@@ -7,20 +7,14 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 
 from sensorimotor_agents.maps.base import Context, SensorimotorMap
-from sensorimotor_agents.maps.graph import (
-    NONE,
-    REFUSED,
-    Graph,
-    has_room,
-    holds,
-    with_room,
-)
+from sensorimotor_agents.maps.graph import NONE, Graph, holds
 from sensorimotor_agents.maps.recent import Recent
+from sensorimotor_agents.maps.room import has_room
 from sensorimotor_agents.maps.scale import estimate_units, is_stuck
-from sensorimotor_agents.maps.stream import START
+from sensorimotor_agents.streams import START
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.checks import check_positive
-from sensorimotor_gym.compiling import generic, inline, kernel, specialise
+from sensorimotor_gym.compiling import Direct, generic, inline, kernel
 
 CURSOR = np.dtype([("slot", "i8"), ("id", "i8"), ("level", "f8")])
 
@@ -76,7 +70,8 @@ def follow(
             return t
         winner = find_winner(rule, graph, place, observations[t], arrivals[t], learn)
         nodes[t] = graph.nodes[winner]["id"]
-        place.cursor[0]["slot"], place.cursor[0]["id"] = winner, nodes[t]
+        place.cursor[0]["slot"] = winner
+        place.cursor[0]["id"] = nodes[t]
     return len(nodes)
 
 
@@ -96,7 +91,11 @@ class GrowingMap(SensorimotorMap):
     _rule_type: ClassVar[type]
     _record_type: ClassVar[np.dtype[Any]]
     """The record that holds the kernel's settings, and any numbers that it keeps."""
-    _compiled: ClassVar[dict[type, Callable[..., int]]] = {}
+    _follow: ClassVar[Direct[Callable[..., int]]]
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        cls._follow = Direct(follow)
 
     def __post_init__(self) -> None:
         if self.unit is not None:
@@ -121,6 +120,8 @@ class GrowingMap(SensorimotorMap):
 
     def guesses(self, context: Context) -> list[tuple[int, float]]:
         """Returns the slot of a stream's last winner, as the one certain guess."""
+        if context.place is None:
+            return []
         slot, node_id, _ = context.place.cursor.item()
         return [(slot, 1.0)] if holds(self.graph, slot, node_id) else []
 
@@ -147,7 +148,9 @@ class GrowingMap(SensorimotorMap):
             self._start(observations[0], np.full(observations.shape[1], self.unit or 1.0))
         while self._calibrating and len(arrivals):
             done = self._calibrate(context, observations, arrivals, nodes)
-            observations, arrivals, nodes = observations[done:], arrivals[done:], nodes[done:]
+            observations = observations[done:]
+            arrivals = arrivals[done:]
+            nodes = nodes[done:]
         self._run(context, observations, arrivals, nodes, True)
 
     def _track(self, context: Context, observations: Array, arrivals: Array, nodes: Array) -> None:
@@ -156,19 +159,15 @@ class GrowingMap(SensorimotorMap):
     def _run(
         self, context: Context, observations: Array, arrivals: Array, nodes: Array, learn: bool
     ) -> None:
-        graph, place = self._graph or self.graph, context.place
+        graph = self._graph or self.graph
+        place = context.place
         if place is None or len(place.memory) != self._sensors:
             place = context.place = Place(np.array([(NONE, NONE, 0)], CURSOR), graph.gains * 0)
-        run = self._compiled.get(type(self))
-        if run is None:
-            example = self._rule, graph, place, observations, arrivals, nodes, 0, learn
-            run = self._compiled[type(self)] = specialise(follow, *example)
-        done = run(self._rule, graph, place, observations, arrivals, nodes, 0, learn)
+        run, rule = self._follow, self._rule
+        done = run.call(rule, graph, place, observations, arrivals, nodes, 0, learn)
         while done < len(nodes):
-            graph = self._graph = with_room(graph)
-            done = run(self._rule, graph, place, observations, arrivals, nodes, done, learn)
-        if not self._warned and graph.tally.item()[REFUSED]:
-            self._warn_of_limit()
+            graph = self._make_room()
+            done = run.call(rule, graph, place, observations, arrivals, nodes, done, learn)
 
     def _calibrate(
         self, context: Context, observations: Array, arrivals: Array, nodes: Array
@@ -186,12 +185,12 @@ class GrowingMap(SensorimotorMap):
         if units is not None and np.abs(units * self.graph.gains - 1).max() > 0.05:
             self._start(seen[0], units)
             for key in np.unique(streams):
-                rows, own = streams == key, key == context.key
+                rows = streams == key
+                owner = context if key == context.key else Context(key)
                 ids = np.empty(rows.sum(), np.int64)
-                self._run(
-                    context if own else Context(key), seen[rows], seen_arrivals[rows], ids, True
-                )
+                self._run(owner, seen[rows], seen_arrivals[rows], ids, True)
             nodes[steps - 1] = context.place.cursor["id"][0]
         if due == _SCALE_CHECKS[-1]:
-            self._recent, self._calibrating = None, is_stuck(seen)
+            self._recent = None
+            self._calibrating = is_stuck(seen)
         return steps

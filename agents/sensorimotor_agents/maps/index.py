@@ -48,7 +48,8 @@ class Index(NamedTuple):
 
 def new_index(capacity: int, frame: Array) -> Index:
     """Allocates an index for `capacity` nodes. It must be cleared before use."""
-    axes, blocks = frame.shape[1], capacity // 24 + 2
+    axes = frame.shape[1]
+    blocks = capacity // 24 + 2
     return Index(
         points=np.zeros((blocks, axes, LANES), np.float32),
         slots=np.zeros((blocks, LANES), np.int32),
@@ -65,7 +66,8 @@ def new_index(capacity: int, frame: Array) -> Index:
 @subroutine
 def clear(index: Index) -> None:
     """Empties the index."""
-    index.sizes[_CROWDED], index.sizes[-1] = VACANT, 0
+    index.sizes[_CROWDED] = VACANT
+    index.sizes[-1] = 0
     _open_block(index)
 
 
@@ -86,7 +88,7 @@ def make_way(index: Index) -> bool:
 
 
 @inline
-def aim(index: Index, vector: Array) -> None:
+def _aim(index: Index, vector: Array) -> None:
     """Sets the probe to `vector`, and measures how far each box is from it."""
     blocks, gaps = index.sizes[-1], index.gaps
     for block in range(blocks):
@@ -94,13 +96,14 @@ def aim(index: Index, vector: Array) -> None:
     for axis in range(len(vector)):
         x = index.probe[axis] = _scaled(index, axis, vector[axis])
         for block in range(blocks):
-            below, above = index.boxes[0, axis, block] - x, x - index.boxes[1, axis, block]
+            below = index.boxes[0, axis, block] - x
+            above = x - index.boxes[1, axis, block]
             gap = max(below, above, np.float32(0))
             gaps[block] += gap * gap
 
 
 @inline
-def scan(index: Index, block: int) -> None:
+def _scan(index: Index, block: int) -> None:
     """Fills `distances` for one block."""
     distances = index.distances
     for lane in range(LANES):
@@ -115,12 +118,13 @@ def scan(index: Index, block: int) -> None:
 @inline
 def nearest(index: Index, vector: Array, want_second: bool) -> tuple[int, int]:
     """Returns the slots of the nearest node and, if wanted, the next. A missing one is VACANT."""
-    aim(index, vector)
-    gaps, closest = index.gaps.view(np.int32), _closest_block(index)
+    _aim(index, vector)
+    gaps = index.gaps.view(np.int32)
+    closest = _closest_block(index)
     best = second = _NO_KEY
     block, upcoming = closest, 0
     while block < index.sizes[-1]:
-        scan(index, block)
+        _scan(index, block)
         key = _smallest_key(index, block, -1)
         if want_second and key < second:
             second = min(max(best, key), _smallest_key(index, block, key))
@@ -128,14 +132,15 @@ def nearest(index: Index, vector: Array, want_second: bool) -> tuple[int, int]:
         reach = (second if want_second else best) >> 32
         while upcoming < index.sizes[-1] and (gaps[upcoming] > reach or upcoming == closest):
             upcoming += 1
-        block, upcoming = upcoming, upcoming + 1
+        block = upcoming
+        upcoming = upcoming + 1
     return best & VACANT, second & VACANT
 
 
 @subroutine
 def insert(index: Index, slot: int, vector: Array) -> None:
     """Seats a node in the closest block."""
-    aim(index, vector)
+    _aim(index, vector)
     block = _closest_block(index)
     _seat(index, slot, block)
     move(index, slot, vector)
@@ -146,7 +151,8 @@ def insert(index: Index, slot: int, vector: Array) -> None:
 @inline
 def move(index: Index, slot: int, vector: Array) -> None:
     """Records a node's new coordinates."""
-    block, lane = index.seats[slot] // LANES, index.seats[slot] % LANES
+    block = index.seats[slot] // LANES
+    lane = index.seats[slot] % LANES
     for axis in range(len(vector)):
         _place(index, block, axis, lane, _scaled(index, axis, vector[axis]))
 
@@ -154,14 +160,16 @@ def move(index: Index, slot: int, vector: Array) -> None:
 @subroutine
 def remove(index: Index, slot: int) -> None:
     """Takes a node out, and gives its lane to the last node of its block."""
-    block, lane = index.seats[slot] // LANES, index.seats[slot] % LANES
+    block = index.seats[slot] // LANES
+    lane = index.seats[slot] % LANES
     index.sizes[block] -= 1
     last = index.sizes[block]
     for axis in range(len(index.probe)):
         index.points[block, axis, lane] = index.points[block, axis, last]
     index.slots[block, lane] = index.slots[block, last]
     index.seats[index.slots[block, lane]] = block * LANES + lane
-    index.slots[block, last], index.points[block, 0, last] = VACANT, np.inf
+    index.slots[block, last] = VACANT
+    index.points[block, 0, last] = np.inf
 
 
 @inline
@@ -181,7 +189,8 @@ def _place(index: Index, block: int, axis: int, lane: int, x: np.float32) -> Non
 @inline
 def _seat(index: Index, slot: int, block: int) -> None:
     lane = index.sizes[block]
-    index.slots[block, lane], index.seats[slot] = slot, block * LANES + lane
+    index.slots[block, lane] = slot
+    index.seats[slot] = block * LANES + lane
     index.sizes[block] += 1
 
 
@@ -191,7 +200,8 @@ def _smallest_key(index: Index, block: int, above: int) -> int:
 
     Non-negative floats sort as their bits do, and an integer minimum vectorises without fastmath.
     """
-    distances, smallest = index.distances.view(np.int32), _NO_KEY
+    distances = index.distances.view(np.int32)
+    smallest = _NO_KEY
     for lane in range(LANES):
         key = np.int64(distances[lane]) << 32 | np.int64(index.slots[block, lane])
         smallest = min(smallest, int(key) if key > above else _NO_KEY)
@@ -200,7 +210,8 @@ def _smallest_key(index: Index, block: int, above: int) -> int:
 
 @inline
 def _closest_block(index: Index) -> int:
-    gaps, smallest = index.gaps.view(np.int32), _NO_KEY
+    gaps = index.gaps.view(np.int32)
+    smallest = _NO_KEY
     for block in range(index.sizes[-1]):
         smallest = min(smallest, int(np.int64(gaps[block]) << 32 | block))
     return smallest & VACANT
@@ -212,7 +223,8 @@ def _open_block(index: Index) -> int:
     index.sizes[-1] += 1
     index.sizes[block] = 0
     for lane in range(LANES):
-        index.slots[block, lane], index.points[block, 0, lane] = VACANT, np.inf
+        index.slots[block, lane] = VACANT
+        index.points[block, 0, lane] = np.inf
     _fit_box(index, block)
     return block
 
@@ -220,7 +232,8 @@ def _open_block(index: Index) -> int:
 @subroutine
 def _fit_box(index: Index, block: int) -> None:
     for axis in range(len(index.probe)):
-        index.boxes[0, axis, block], index.boxes[1, axis, block] = np.inf, -np.inf
+        index.boxes[0, axis, block] = np.inf
+        index.boxes[1, axis, block] = -np.inf
         for lane in range(index.sizes[block]):
             _place(index, block, axis, lane, index.points[block, axis, lane])
 
@@ -232,7 +245,8 @@ def _split(index: Index, block: int) -> None:
     widest, width = 0, -1.0
     for axis in range(len(index.probe)):
         if index.boxes[1, axis, block] - index.boxes[0, axis, block] > width:
-            widest, width = axis, index.boxes[1, axis, block] - index.boxes[0, axis, block]
+            widest = axis
+            width = index.boxes[1, axis, block] - index.boxes[0, axis, block]
     other = _open_block(index)
     for _ in range(LANES // 2):
         top = 0

@@ -1,16 +1,8 @@
 """Links both ways between the two nodes nearest to a reading (competitive Hebbian learning)."""
 
-from sensorimotor_agents.maps.graph import (
-    NONE,
-    Graph,
-    add_link,
-    add_node,
-    find_link,
-    remove_link,
-    remove_node,
-    squared_distance,
-)
+from sensorimotor_agents.maps.graph import NONE, Graph, add_node, remove_node, squared_distance
 from sensorimotor_agents.maps.index import VACANT
+from sensorimotor_agents.maps.links import add_link, find_link, remove_link
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.compiling import inline, subroutine
 
@@ -18,8 +10,10 @@ from sensorimotor_gym.compiling import inline, subroutine
 @subroutine
 def connect(graph: Graph, one: int, other: int) -> None:
     """Joins two nodes by a pair of links, whose ages add up to that of the edge."""
-    there, back = add_link(graph, one, other, NONE), add_link(graph, other, one, NONE)
-    graph.links[there]["twin"], graph.links[back]["twin"] = back, there
+    there = add_link(graph, one, other, NONE)
+    back = add_link(graph, other, one, NONE)
+    graph.links[there]["twin"] = back
+    graph.links[back]["twin"] = there
 
 
 @subroutine
@@ -34,13 +28,17 @@ def disconnect(graph: Graph, one: int, other: int) -> None:
 @inline
 def renew_edges(graph: Graph, winner: int, second: int, max_age: int) -> None:
     """Renews the edge to the runner-up, ages the winner's others, and prunes what is too old."""
-    links, joined, link = graph.links, False, graph.nodes[winner]["first_link"]
+    links = graph.links
+    joined = False
+    link = graph.nodes[winner]["first_link"]
     while link != NONE:
         record, twin = links[link], links[links[link]["twin"]]
         neighbor, link = record["target"], record["next"]
         record["age"] += 1
         if neighbor == second:
-            record["age"], twin["age"], joined = 0, 0, True
+            record["age"] = 0
+            twin["age"] = 0
+            joined = True
         elif record["age"] + twin["age"] > max_age:
             disconnect(graph, winner, neighbor)
             if graph.nodes[neighbor]["first_link"] == NONE:

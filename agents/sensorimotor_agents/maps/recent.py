@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sensorimotor_agents.maps.stream import START
+from sensorimotor_agents.streams import START
 from sensorimotor_gym.arrays import Array
 
 MOST_KEPT_VALUES = 2**22
@@ -30,10 +30,8 @@ class Recent:
         if end > len(self.arrivals):
             rows = 1 << end.bit_length()
             self.observations = np.resize(self.observations, (rows, self.observations.shape[1]))
-            self.arrivals, self.streams = (
-                np.resize(self.arrivals, rows),
-                np.resize(self.streams, rows),
-            )
+            self.arrivals = np.resize(self.arrivals, rows)
+            self.streams = np.resize(self.streams, rows)
         self.observations[self.size : end] = observations
         self.arrivals[self.size : end] = arrivals
         self.streams[self.size : end] = stream

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sensorimotor_agents.maps.stream import START
+from sensorimotor_agents.streams import START
 from sensorimotor_gym.arrays import Array
 
 _SAME_UNITS_WITHIN = 3.0

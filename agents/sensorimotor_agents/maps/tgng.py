@@ -12,8 +12,8 @@ import numpy as np
 from sensorimotor_agents.maps.graph import NONE, Graph, add_node, pull, squared_distance
 from sensorimotor_agents.maps.growing import GrowingMap, Place, find_winner, last_winner
 from sensorimotor_agents.maps.index import VACANT, nearest
-from sensorimotor_agents.maps.stream import START
 from sensorimotor_agents.maps.transitions import is_first_link_to, record_step
+from sensorimotor_agents.streams import START
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.checks import check_choice, check_integer, check_number
 from sensorimotor_gym.compiling import inline

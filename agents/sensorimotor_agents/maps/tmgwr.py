@@ -10,17 +10,11 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from sensorimotor_agents.maps.graph import (
-    NONE,
-    Graph,
-    add_node,
-    pull,
-    squared_distance,
-)
+from sensorimotor_agents.maps.graph import NONE, Graph, add_node, pull, squared_distance
 from sensorimotor_agents.maps.growing import GrowingMap, Place, find_winner, last_winner
 from sensorimotor_agents.maps.index import VACANT, nearest
-from sensorimotor_agents.maps.stream import START
 from sensorimotor_agents.maps.transitions import is_first_link_to, record_step
+from sensorimotor_agents.streams import START
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.checks import check_choice, check_integer, check_number, check_positive
 from sensorimotor_gym.compiling import inline
@@ -92,7 +86,9 @@ def _step(
     rule: TMGWRRule, graph: Graph, place: Place, observation: Array, arrival: int, learn: bool
 ) -> int:
     """Algorithm 1 or, without `learn`, its choice of winners alone."""
-    settings, query, sensors = rule.settings[0], graph.query, len(observation)
+    settings = rule.settings[0]
+    query = graph.query
+    sensors = len(observation)
     fresh = arrival == START or place.cursor[0]["id"] == NONE
     for axis in range(sensors):
         query[axis] = observation[axis]

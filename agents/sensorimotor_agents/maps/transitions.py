@@ -1,7 +1,8 @@
 """Directed links between successive winners, which age and are pruned (Algorithm 1, 23 to 29)."""
 
-from sensorimotor_agents.maps.graph import NONE, Graph, add_link, remove_link, remove_node
-from sensorimotor_agents.maps.stream import START
+from sensorimotor_agents.maps.graph import NONE, Graph, remove_node
+from sensorimotor_agents.maps.links import add_link, remove_link
+from sensorimotor_agents.streams import START
 from sensorimotor_gym.compiling import inline, subroutine
 
 _STARTS_THAT_CONFIRM = 2
@@ -21,7 +22,10 @@ def record_step(
         # No link need lead to a place where episodes start, so those are counted.
         graph.nodes[target]["value"] += action == START
         return
-    links, known, travelled, link = graph.links, False, False, graph.nodes[source]["first_link"]
+    links = graph.links
+    known = False
+    travelled = False
+    link = graph.nodes[source]["first_link"]
     while link != NONE:
         same_action = links[link]["action"] == action
         if links[link]["target"] == target and (same_action or not by_evidence):
@@ -31,7 +35,8 @@ def record_step(
         link = links[link]["next"]
     if not travelled:
         links[add_link(graph, source, target, action)]["uses"] = 1
-    stale, link = False, graph.nodes[source]["first_link"] if known else NONE
+    stale = False
+    link = graph.nodes[source]["first_link"] if known else NONE
     while link != NONE:
         record = links[link]
         record["age"] += (record["target"] != target) & (
@@ -59,12 +64,14 @@ def _prune(graph: Graph, source: int, winner: int, max_age: int, by_evidence: bo
     while slot != NONE:
         link = nodes[slot]["first_link"]
         while link != NONE:
-            target, following = graph.links[link]["target"], graph.links[link]["next"]
+            target = graph.links[link]["target"]
+            following = graph.links[link]["next"]
             if slot != source or graph.links[link]["age"] > max_age:
                 remove_link(graph, slot, link)
                 in_use = target in (slot, source, winner)
                 if not in_use and _is_lonely(graph, target, by_evidence):
-                    nodes[target]["next"], doomed = doomed, target
+                    nodes[target]["next"] = doomed
+                    doomed = target
             link = following
         if slot != source:
             remove_node(graph, slot)

@@ -1,11 +1,13 @@
 """Finds the way to the nearest thing that has not been tried enough."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from sensorimotor_agents.maps.graph import NONE, Graph, count_tries, live_links, squared_distance
+from sensorimotor_agents.maps.graph import NONE, Graph, squared_distance
 from sensorimotor_agents.maps.index import nearest
+from sensorimotor_agents.maps.links import count_tries, live_links
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.compiling import inline, kernel
 
@@ -19,28 +21,43 @@ class Search(NamedTuple):
     """Space for a breadth-first search.
 
     Attributes:
+        searches: One number: how many have been made.
         visits: For each slot, the last search to reach it and how; and its id if it is an end.
-        queue: The slots reached. Afterwards, the route's slots from its end back.
+        queue: The slots reached.
+        route: The id of each node on the route and the action to take there, from its end back.
         tries: How often each action has been taken at one node.
         likeliest: The most used link of each.
     """
 
+    searches: Array
     visits: Array
     queue: Array
+    route: Array
     tries: Array
     likeliest: Array
 
 
-def new_search(slots: int, actions: int) -> Search:
-    """Returns space for a graph of that many slots."""
-    visits = np.full(slots, np.array((NONE,) * 4, VISIT))
-    return Search(visits, np.zeros(slots, np.int64), np.zeros(actions), np.zeros(actions, np.int64))
+def new_search(graph: Graph, actions: int, ends: Sequence[int]) -> Search:
+    """Returns space to search a graph, in which no route passes the nodes with the ids `ends`."""
+    slots = len(graph.nodes)
+    ids = graph.nodes["id"]
+    visits = np.zeros(slots, VISIT)
+    visits["ends_id"] = np.where(np.isin(ids, ends), ids, NONE)
+    return Search(
+        searches=np.zeros(1, np.int64),
+        visits=visits,
+        queue=np.zeros(slots, np.int64),
+        route=np.zeros((slots, 2), np.int64),
+        tries=np.zeros(actions),
+        likeliest=np.zeros(actions, np.int64),
+    )
 
 
 def usual_shifts(graph: Graph, actions: int) -> Array:
     """Returns how each action moves a node's vector, or NaN if it does so in no regular way."""
     sources, links = live_links(graph)
-    sensors, shifts = len(graph.gains), np.full((actions, len(graph.query)), np.nan)
+    sensors = len(graph.gains)
+    shifts = np.full((actions, len(graph.query)), np.nan)
     for action in np.unique(links["action"][links["action"] < actions]):
         own = (links["action"] == action) & (links["target"] != sources)
         changes = (graph.vectors[links["target"][own]] - graph.vectors[sources[own]])[:, :sensors]
@@ -54,52 +71,55 @@ def usual_shifts(graph: Graph, actions: int) -> Array:
 
 @kernel
 def find_route(
-    graph: Graph,
-    search: Search,
-    shifts: Array,
-    start: int,
-    level: int,
-    first_action: int,
-    stamp: int,
-) -> tuple[int, int, float]:
+    graph: Graph, search: Search, shifts: Array, start: int, level: int, first_action: int
+) -> tuple[int, float]:
     """Searches for the nearest action that has been tried fewer than `level` times.
 
     Returns:
-        The length of the route, or 0 if there is none; the action to take at its end; and the
-        fewest tries of any action that was seen.
+        The length of the route, or 0 if there is none; and the fewest tries of any action seen.
     """
-    visits, queue, actions, fewest = search.visits, search.queue, len(shifts), np.inf
-    queue[0], visits[start]["search"], visits[start]["before"] = start, stamp, NONE
+    visits = search.visits
+    queue = search.queue
+    actions = len(search.tries)
+    search.searches[0] += 1
+    stamp, fewest = search.searches[0], np.inf
+    queue[0] = start
+    visits[start]["search"] = stamp
+    visits[start]["before"] = NONE
     head, tail = 0, 1
     while head < tail:
         slot, head = queue[head], head + 1
         _survey(graph, search, slot)
         for turn in range(actions):
             action = (first_action + turn) % actions
-            link, fewest = search.likeliest[action], min(fewest, search.tries[action])
+            link = search.likeliest[action]
+            fewest = min(fewest, search.tries[action])
             if link != NONE:
                 target = graph.links[link]["target"]
                 # A usual outcome that has just failed may mean that the world has changed.
                 failed = graph.links[link]["age"] > 0
                 failed &= graph.links[link]["uses"] > 0.6 * search.tries[action]
                 wanted = level > NEW_GROUND and (search.tries[action] < level or failed)
-            else:
-                target = (
-                    _expected_target(graph, shifts, slot, action) if level == NEW_GROUND else NONE
-                )
+            elif level == NEW_GROUND:
+                target = _expected_target(graph, shifts, slot, action)
                 wanted = target == NONE
+            else:
+                target, wanted = NONE, True
             if wanted:
-                return _trace_back(search, slot), action, fewest
+                return _trace_back(graph, search, slot, action), fewest
             visit = visits[target]
             if visit["search"] != stamp and visit["ends_id"] != graph.nodes[target]["id"]:
-                visit["search"], visit["before"], visit["action"] = stamp, slot, action
+                visit["search"] = stamp
+                visit["before"] = slot
+                visit["action"] = action
                 queue[tail], tail = target, tail + 1
-    return 0, NONE, fewest
+    return 0, fewest
 
 
 @inline
 def _survey(graph: Graph, search: Search, slot: int) -> None:
-    search.tries[:], search.likeliest[:] = 0, NONE
+    search.tries[:] = 0
+    search.likeliest[:] = NONE
     count_tries(graph, search.tries, slot)
     link = graph.nodes[slot]["first_link"]
     while link != NONE:
@@ -122,8 +142,11 @@ def _expected_target(graph: Graph, shifts: Array, slot: int, action: int) -> int
 
 
 @inline
-def _trace_back(search: Search, slot: int) -> int:
+def _trace_back(graph: Graph, search: Search, slot: int, action: int) -> int:
     length = 0
     while slot != NONE:
-        search.queue[length], slot, length = slot, search.visits[slot]["before"], length + 1
+        search.route[length, 0] = graph.nodes[slot]["id"]
+        search.route[length, 1] = action
+        slot, action = search.visits[slot]["before"], search.visits[slot]["action"]
+        length += 1
     return length

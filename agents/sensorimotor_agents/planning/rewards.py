@@ -1,12 +1,22 @@
 """Where reward is."""
 
 from dataclasses import dataclass, field
+from typing import Any, TypeAlias
 
 import numpy as np
 
+from sensorimotor_agents.maps.base import SensorimotorMap
+from sensorimotor_agents.maps.graph import NONE
+from sensorimotor_agents.maps.recent import MOST_KEPT_VALUES, Recent
+from sensorimotor_agents.planning.journey import SURE
+from sensorimotor_agents.streams import START, Stream
 from sensorimotor_gym.arrays import Array
 
 _MEMORY = 20
+_COUNT, _REWARD, _ENDING = range(3)
+
+Link: TypeAlias = tuple[int, int, int]
+"""The id of a source, an action, and the id of a target. A node not known for sure is NONE."""
 
 
 @dataclass
@@ -15,36 +25,80 @@ class Rewards:
 
     Attributes:
         arrivals: For each node, the arrivals counted, the mean reward, and how often episodes end.
-        exceptions: The same for each link `(source, action, target)` that pays unlike its target.
+        exceptions: The same for each link that pays unlike its target.
+        ends: The nodes at which episodes mostly end.
+        restarts: The map's own count, when its ids were last matched with the rewards.
+        kept: Steps with their rewards, for as long as the map may renumber its nodes.
     """
 
     arrivals: dict[int, list[float]] = field(default_factory=dict)
-    exceptions: dict[tuple[int, int, int], list[float]] = field(default_factory=dict)
+    exceptions: dict[Link, list[float]] = field(default_factory=dict)
+    ends: tuple[int, ...] = ()
+    restarts: int = 0
+    kept: Recent | None = None
 
-    def record(self, source: int, action: int, target: int, reward: float, ended: bool) -> None:
-        """Takes note of one step. A source that is not known for sure is -1."""
-        means, link = self.arrivals.setdefault(target, [0, reward, ended]), (source, action, target)
-        if source >= 0 and (reward != means[1] or link in self.exceptions):
-            _update(self.exceptions.setdefault(link, [0, 0, 0]), reward, ended)
-        _update(means, reward, ended)
-
-    def keep(self, ids: Array) -> None:
-        """Forgets every node but these."""
-        alive = set(ids.tolist())
-        self.arrivals = {node: means for node, means in self.arrivals.items() if node in alive}
-        self.exceptions = {k: v for k, v in self.exceptions.items() if alive >= {k[0], k[2]}}
+    def learn(
+        self, learner: SensorimotorMap, reading: Any, link: Link, reward: float, ended: bool
+    ) -> None:
+        """Takes note of a step that the map has just learned. At a start the action is START."""
+        known = len(self.arrivals)
+        self._record(link, reward, ended)
+        if known < len(self.arrivals) > 2 * learner.n_nodes + 64:
+            self._keep_only(set(learner.node_ids.tolist()))
+        restarted = self.restarts != learner.restarts
+        if not (restarted or learner.may_restart):
+            self.kept = None
+            return
+        if self.kept is None or self.kept.size * len(reading) > MOST_KEPT_VALUES:
+            self.kept = Recent(len(reading) + 2)
+        self.kept.extend(np.concatenate([reading, (reward, ended)]), np.array([link[1]]), 0)
+        if restarted:
+            self._relearn(learner, self.kept)
 
     def of_links(self, sources: Array, actions: Array, targets: Array) -> tuple[Array, Array]:
         """Returns the reward of each link, and the chance that it ends the episode."""
-        seen = list(self.arrivals.values())
-        unseen = [0, np.median([means[1] for means in seen]) if seen else 0, 0]
-        links = zip(sources.tolist(), actions.tolist(), targets.tolist(), strict=True)
-        rows = [self.exceptions.get(link) or self.arrivals.get(link[2], unseen) for link in links]
-        table = np.array(rows, float).reshape(-1, 3)
-        return table[:, 1], table[:, 2]
+        seen = [means[_REWARD] for means in self.arrivals.values()]
+        unseen = [0, np.median(seen or 0), 0]
+        nodes, node_of_link = np.unique(targets, return_inverse=True)
+        usual = [self.arrivals.get(node, unseen) for node in nodes.tolist()]
+        table = np.array(usual, float).reshape(-1, 3)[node_of_link]
+        suspects = np.flatnonzero(np.isin(targets, [target for *_, target in self.exceptions]))
+        links = np.column_stack([sources, actions, targets])[suspects].tolist()
+        for number, link in zip(suspects.tolist(), map(tuple, links), strict=True):
+            if link in self.exceptions:
+                table[number] = self.exceptions[link]
+        return table[:, _REWARD], table[:, _ENDING]
+
+    def _record(self, link: Link, reward: float, ended: bool) -> None:
+        source, action, target = link
+        if action == START or target == NONE:
+            return
+        means = self.arrivals.setdefault(target, [0, reward, 0])
+        if source != NONE and (reward != means[_REWARD] or link in self.exceptions):
+            _update(self.exceptions.setdefault(link, [0, 0, 0]), reward, ended)
+        was_end = means[_ENDING] > 0.5
+        _update(means, reward, ended)
+        if was_end != (means[_ENDING] > 0.5):
+            self.ends = tuple(sorted({*self.ends} ^ {target}))
+
+    def _keep_only(self, nodes: set[int]) -> None:
+        self.arrivals = {node: means for node, means in self.arrivals.items() if node in nodes}
+        self.exceptions = {k: v for k, v in self.exceptions.items() if nodes >= {k[0], k[2]}}
+        self.ends = tuple(node for node in self.ends if node in nodes)
+
+    def _relearn(self, learner: SensorimotorMap, kept: Recent) -> None:
+        """Finds the kept steps' rewards again, on the map's new nodes."""
+        self._keep_only(set())
+        self.restarts = learner.restarts
+        rows, arrivals, _ = kept.by_stream()
+        ids, chances = learner.trace(Stream(np.ascontiguousarray(rows[:, :-2]), arrivals, START))
+        nodes = np.where(chances[:, 0] > SURE, ids[:, 0], NONE).tolist()
+        links = zip(nodes[:-1], arrivals[1:].tolist(), nodes[1:], strict=True)
+        for link, (reward, ended) in zip(links, rows[1:, -2:].tolist(), strict=True):
+            self._record(link, reward, ended)
 
 
 def _update(means: list[float], reward: float, ended: bool) -> None:
-    count = means[0] = min(means[0] + 1, _MEMORY)
-    means[1] += (reward - means[1]) / count
-    means[2] += (ended - means[2]) / count
+    count = means[_COUNT] = min(means[_COUNT] + 1, _MEMORY)
+    means[_REWARD] += (reward - means[_REWARD]) / count
+    means[_ENDING] += (ended - means[_ENDING]) / count

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sensorimotor_agents.maps.graph import NONE, Graph, link_shares, live_links
+from sensorimotor_agents.maps.graph import NONE, Graph
+from sensorimotor_agents.maps.links import link_shares, live_links, pair_keys
 from sensorimotor_agents.planning.rewards import Rewards
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.compiling import inline, kernel
@@ -46,10 +47,12 @@ def make_plan(
     Pairs of a node id and an action in `blocked` are left out.
     """
     sources, records = live_links(graph)
-    chances, ids, slots = link_shares(sources, records), graph.nodes["id"], len(graph.nodes)
-    closed = [node << 16 | action for node, action in blocked]
+    chances = link_shares(sources, records)
+    ids = graph.nodes["id"]
+    slots = len(graph.nodes)
+    closed = [pair_keys(node, action) for node, action in blocked]
     order = np.lexsort([chances, records["action"], sources])
-    order = order[~np.isin(ids[sources] << 16 | records["action"], closed)[order]]
+    order = order[~np.isin(pair_keys(ids[sources], records["action"]), closed)[order]]
     order = order[records["action"][order] < n_actions]
     sources, chances = sources[order], chances[order]
     actions, targets = (records[name][order].astype(np.int64) for name in ("action", "target"))
@@ -62,7 +65,8 @@ def make_plan(
     links = Links(np.searchsorted(sources, bounds), actions, targets, chances * pays, onward)
     by_target = np.argsort(targets, kind="stable")
     entries = np.searchsorted(targets[by_target], bounds), sources[by_target]
-    worth, values = np.full((slots, n_actions), np.nan), np.zeros(slots)
+    worth = np.full((slots, n_actions), np.nan)
+    values = np.zeros(slots)
     _iterate(links, *entries, worth, values, np.arange(slots), np.ones(slots, bool))
     # An untried action is taken to be a little worse than the best that is known.
     worth = np.where(np.isnan(worth), (values - 0.1 * np.abs(values))[:, None], worth)
@@ -84,25 +88,30 @@ def _iterate(
     """Updates only the nodes that lead to one whose value has changed, first in, first out."""
     head, tail = 0, len(queue)
     while head < min(tail, _MOST_UPDATES_A_NODE * len(queue)):
-        slot, head = queue[head % len(queue)], head + 1
-        before, values[slot], queued[slot] = (
-            values[slot],
-            _back_up(links, worth, values, slot),
-            False,
-        )
+        slot = queue[head % len(queue)]
+        head = head + 1
+        queued[slot] = False
+        before = values[slot]
+        values[slot] = _back_up(links, worth, values, slot)
         if abs(values[slot] - before) > _TOLERANCE * abs(values[slot]):
             for entry in range(entry_starts[slot], entry_starts[slot + 1]):
                 source = entry_sources[entry]
                 if not queued[source]:
-                    queue[tail % len(queue)], queued[source], tail = source, True, tail + 1
+                    queue[tail % len(queue)] = source
+                    queued[source] = True
+                    tail = tail + 1
 
 
 @inline
 def _back_up(links: Links, worth: Array, values: Array, slot: int) -> float:
     """The Bellman equation for one node."""
-    best, total, end = -np.inf, 0.0, links.starts[slot + 1]
+    best = -np.inf
+    total = 0.0
+    end = links.starts[slot + 1]
     for link in range(links.starts[slot], end):
         total += links.payoffs[link] + links.onward[link] * values[links.targets[link]]
         if link + 1 == end or links.actions[link + 1] != links.actions[link]:
-            worth[slot, links.actions[link]], best, total = total, max(best, total), 0.0
+            worth[slot, links.actions[link]] = total
+            best = max(best, total)
+            total = 0.0
     return best if best > -np.inf else 0.0

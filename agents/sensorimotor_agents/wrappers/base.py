@@ -8,7 +8,7 @@ import numpy as np
 from sensorimotor_agents.agent import check_env
 from sensorimotor_agents.wrappers.followers import Follower
 from sensorimotor_gym.arrays import Array
-from sensorimotor_gym.rendering.screen import Screen
+from sensorimotor_gym.rendering.screen import attach_overlay
 
 
 class LearningWrapper(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
@@ -27,11 +27,7 @@ class LearningWrapper(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstruct
         self.frozen = False
         # True between episodes. A step that comes then is an inner wrapper's automatic reset.
         self._started, self._ended = False, True
-        self._screen: Screen | None = None
-        screen = getattr(env.unwrapped, "screen", None)
-        if env.render_mode == "human" and isinstance(screen, Screen):
-            self._screen = screen
-            screen.add_overlay(self, self._paint)
+        self._screen = attach_overlay(env, self, self._paint)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None

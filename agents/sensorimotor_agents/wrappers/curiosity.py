@@ -26,7 +26,8 @@ class CuriosityWrapper(LearningWrapper):
     def __init__(self, env: gym.Env[Any, Any], agent: CBIM, *, scale: float = 1.0) -> None:
         super().__init__(env, agent=agent, scale=scale)
         self._follower = follower = CuriosityFollower(env, agent, Bonus(scale))
-        self.agent, self.context = agent, follower.context
+        self.agent = agent
+        self.context = follower.context
 
     def curious_action(self) -> Any:
         """Returns the action that the agent would take now."""

@@ -8,11 +8,10 @@ import gymnasium as gym
 import numpy as np
 
 from sensorimotor_agents.curiosity.cbim import CBIM
-from sensorimotor_agents.maps.base import SensorimotorMap
-from sensorimotor_agents.spaces import Motors, Sensors
+from sensorimotor_agents.maps.base import SensorimotorMap, check_map
+from sensorimotor_agents.motors import DEFAULT_MOTOR_BINS, Motors
+from sensorimotor_agents.sensors import Sensors
 from sensorimotor_agents.wrappers.bonus import Bonus
-
-DEFAULT_MOTOR_BINS = 3
 
 
 class Follower(Protocol):
@@ -22,14 +21,6 @@ class Follower(Protocol):
         self, observation: Any, action: Any, reward: Any, info: dict[str, Any], learn: bool
     ) -> tuple[Any, Any]:
         """Returns the observation and reward for the policy. A start has None for its action."""
-
-
-def check_map(learner: Any, motors: Motors) -> SensorimotorMap:
-    """Returns `learner` if it is a map that can tell these motors' actions apart."""
-    if not isinstance(learner, SensorimotorMap):
-        raise TypeError(f"the learner must be a map, such as TMGWR(), got {learner!r:.80}")
-    motors.check_count(learner.n_actions)
-    return learner
 
 
 class MapFollower:
@@ -51,7 +42,9 @@ class MapFollower:
         self._motors = Motors(env.action_space, motor_bins, DEFAULT_MOTOR_BINS)
         self._learner = check_map(learner, self._motors)
         self.context = learner.new_context()
-        self._use_estimate, self._bonus, self.space = use_estimate, bonus, env.observation_space
+        self._use_estimate = use_estimate
+        self._bonus = bonus
+        self.space = env.observation_space
         self._seen: Counter[int] = Counter()
         if use_estimate:
             flat = self._sensors.flat_space
@@ -71,7 +64,8 @@ class MapFollower:
             info["task_reward"] = reward = float(reward)
             reward += self._count(node, action is None) if learn else 0.0
         if self._use_estimate:
-            estimate, space = self._learner.estimate(self.context), self.space
+            estimate = self._learner.estimate(self.context)
+            space = self.space
             observation = estimate.astype(space.dtype).clip(space.low, space.high)
         return observation, reward
 
@@ -93,7 +87,9 @@ class CuriosityFollower:
         if not isinstance(agent, CBIM):
             raise TypeError(f"the agent must be a curious one, like CBIM(env), got {agent!r:.80}")
         agent.check_spaces(env.observation_space, env.action_space)
-        self._agent, self._bonus, self.context = agent, bonus, agent.new_context()
+        self._agent = agent
+        self._bonus = bonus
+        self.context = agent.new_context()
         self._seen: Counter[int] = Counter()
 
     def follow(
@@ -105,5 +101,6 @@ class CuriosityFollower:
             self._seen.clear()
         paid = learn and action is not None
         bonus = self._bonus.pay(progress, region, self._seen) if paid else 0.0
-        info["task_reward"], info["curiosity_reward"] = float(reward), bonus
+        info["task_reward"] = float(reward)
+        info["curiosity_reward"] = bonus
         return observation, float(reward) + bonus

@@ -37,13 +37,14 @@ class MapWrapper(LearningWrapper):
         settings: Any = {"use_estimate": use_estimate, "motor_bins": motor_bins}
         super().__init__(env, learner=learner, scale=scale, **settings)
         self._follower = follower = MapFollower(env, learner, bonus=Bonus(scale), **settings)
-        self.learner, self.context = learner, follower.context
+        self.learner = learner
+        self.context = follower.context
         self.observation_space = follower.space
 
     def _paint(self, frame: Array) -> Array:
         from sensorimotor_agents.drawing.maps import paint_map
 
-        guesses = [] if self.context.place is None else self.learner.guesses(self.context)
+        guesses = self.learner.guesses(self.context)
         return paint_map(frame, self.env, self.learner, guesses, self._describe())
 
     def _describe(self) -> str:

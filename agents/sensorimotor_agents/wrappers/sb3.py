@@ -10,7 +10,7 @@ from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
 
 from sensorimotor_agents.curiosity.cbim import CBIM
 from sensorimotor_agents.maps.base import SensorimotorMap
-from sensorimotor_agents.spaces import Sensors
+from sensorimotor_agents.sensors import Sensors
 from sensorimotor_agents.wrappers.bonus import Bonus
 from sensorimotor_agents.wrappers.followers import CuriosityFollower, Follower, MapFollower
 
@@ -58,7 +58,9 @@ class VecLearningWrapper(VecEnvWrapper):
     def step_wait(self) -> Any:
         """Shows each outcome to the learner. An episode's last move is not linked to the next."""
         batch, rewards, dones, infos = self.venv.step_wait()
-        seen, rewards, learn = self._unbatch(batch), rewards.copy(), not self.frozen
+        seen = self._unbatch(batch)
+        rewards = rewards.copy()
+        learn = not self.frozen
         for n, (follower, info) in enumerate(zip(self._followers, infos, strict=True)):
             last = info["terminal_observation"] if dones[n] else seen[n]
             last, rewards[n] = follower.follow(last, self._actions[n], rewards[n], info, learn)
@@ -72,7 +74,8 @@ class VecLearningWrapper(VecEnvWrapper):
         if not isinstance(venv, VecEnv):
             raise TypeError(f"venv must be a VecEnv, as from make_vec_env, got {venv!r:.80}")
         self._followers = [self._new_follower(venv) for _ in range(venv.num_envs)]
-        self._sensors, self.frozen = Sensors(venv.observation_space), False
+        self._sensors = Sensors(venv.observation_space)
+        self.frozen = False
         super().__init__(venv, getattr(self._followers[0], "space", venv.observation_space))
 
     def _unbatch(self, batch: Any) -> list[Any]:

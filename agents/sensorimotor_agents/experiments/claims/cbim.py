@@ -7,8 +7,12 @@ import pandas as pd
 from sensorimotor_agents.experiments.claims.verdicts import Claim, NotMeasuredError, best, judge
 from sensorimotor_agents.experiments.protocols import CONTROL, Tables
 
-COLOR, BLUEBOT, JUMPING, TOY = "ColorVision", "Bluebot", "JumpingRobot", "OverheatingToy"
-WINDOWS, ELMANS = ["window 2", "window 4"], ["Elman 4", "Elman 15"]
+COLOR = "ColorVision"
+BLUEBOT = "Bluebot"
+JUMPING = "JumpingRobot"
+TOY = "OverheatingToy"
+WINDOWS = ["window 2", "window 4"]
+ELMANS = ["Elman 4", "Elman 15"]
 CLEARLY, ALIKE = 0.8, (0.8, 1.25)
 """Ratios of errors: "clearly better" is a fifth lower, and "alike" is neither clearly better."""
 
@@ -51,10 +55,8 @@ class View(NamedTuple):
     def shift_to_blue(self) -> Any:
         """Returns how much more CBIM looks at blue in the second half than in the first tenth."""
         rows = self.rows("curves", BLUEBOT).query("label == 'CBIM'")
-        late, early = (
-            rows[rows["step"] > rows["steps"] / 2],
-            rows[rows["step"] <= rows["steps"] / 10],
-        )
+        late = rows[rows["step"] > rows["steps"] / 2]
+        early = rows[rows["step"] <= rows["steps"] / 10]
         return late.groupby("seed")["share_2"].mean() - early.groupby("seed")["share_2"].mean()
 
 
@@ -232,6 +234,7 @@ OTHER_CLAIMS = [
 
 def judge_cbim(tables: Tables) -> list[dict[str, Any]]:
     """Judges each claim; one about error both by the agents' own and by their frozen error."""
-    own, frozen = View(tables, "own_error"), View(tables, "frozen_error")
+    own = View(tables, "own_error")
+    frozen = View(tables, "frozen_error")
     by_error = judge("CBIM", ERROR_CLAIMS, {"own error": own, "frozen error": frozen})
     return by_error + judge("CBIM, other measures", OTHER_CLAIMS, {"measured": own})

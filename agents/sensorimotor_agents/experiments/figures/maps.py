@@ -39,7 +39,8 @@ def plot_map_scores(scores: pd.DataFrame, metrics: Sequence[str] = tuple(_AXIS_L
 
 def plot_maps(nodes: pd.DataFrame, links: pd.DataFrame) -> Figure:
     """Figure 2: each method's map of the small maze, with its false links marked."""
-    floor, links_of = read_layout("maze7").floor, _by_preset(links)
+    floor = read_layout("maze7").floor
+    links_of = _by_preset(links)
     cases = [
         (p, v, rows) for p, own in _by_preset(nodes).items() for v, rows in own.groupby("variance")
     ]
@@ -48,7 +49,8 @@ def plot_maps(nodes: pd.DataFrame, links: pd.DataFrame) -> Figure:
         for axes, name in zip(row, cases[0][2]["label"].unique(), strict=True):
             own = rows[rows["label"] == name]
             axes.imshow(floor, cmap="gray", vmin=-4, vmax=1)
-            places, edges = own.set_index("node")[["x", "y"]], links_of[preset]
+            places = own.set_index("node")[["x", "y"]]
+            edges = links_of[preset]
             edges = edges[(edges["label"] == name) & (edges["variance"] == variance)]
             for true, color, width in [(False, "#D55E00", 0.6), (True, "#333333", 0.8)]:
                 pairs = edges.loc[edges["true"] == true, ["source", "target"]].to_numpy()
@@ -71,7 +73,8 @@ def _by_preset(rows: pd.DataFrame) -> dict[str, pd.DataFrame]:
     """Splits rows by the preset that ends their label. Rows with none join every part."""
     names = rows["label"].str.replace(f", ({'|'.join(PRESETS)})$", "", regex=True)
     presets = {p: rows["label"].str.endswith(f", {p}") for p in PRESETS}
-    plain, rows = names == rows["label"], rows.assign(label=names)
+    plain = names == rows["label"]
+    rows = rows.assign(label=names)
     return {p: rows[own | plain] for p, own in presets.items() if own.any()} or {"": rows}
 
 

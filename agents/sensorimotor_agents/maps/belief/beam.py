@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sensorimotor_agents.maps.belief.model import REACH, log_add, separation
-from sensorimotor_agents.maps.graph import NONE
+from sensorimotor_agents.maps.belief.model import REACH, log_add
+from sensorimotor_agents.maps.graph import NONE, separation
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.compiling import inline, subroutine
 
@@ -104,8 +104,12 @@ def offer(
     """Adds weight to the present guess of a node `(slot, id)`, or of a place that has none."""
     if is_hopeless(beam, log_weight):
         return
-    clock, row = beam.clock[0], beam.clock[0]["now"] % ROWS
-    guesses, size, number, weakest = beam.guesses[row], beam.sizes[row], 0, 0
+    clock = beam.clock[0]
+    row = beam.clock[0]["now"] % ROWS
+    guesses = beam.guesses[row]
+    size = beam.sizes[row]
+    number = 0
+    weakest = 0
     while number < size:
         guess = guesses[number]
         if guess["slot"] == node[0] and (
@@ -129,7 +133,9 @@ def offer(
     clock["log_best"] = max(clock["log_best"], guess["log_weight"])
     if not known or log_weight > guess["log_via_parent"]:
         guess["slot"], guess["id"] = node
-        guess["parent"], guess["log_via_parent"], guess["doubt"] = parent, log_weight, doubt
+        guess["parent"] = parent
+        guess["log_via_parent"] = log_weight
+        guess["doubt"] = doubt
         for axis in range(len(point)):
             beam.points[row, number, axis] = point[axis]
 
@@ -137,8 +143,12 @@ def offer(
 @subroutine
 def settle(beam: Beam, width: int) -> None:
     """Keeps the present row's best guesses, in order, and makes their weights add up to one."""
-    clock, row = beam.clock[0], beam.clock[0]["now"] % ROWS
-    guesses, points, kept, log_total = beam.guesses[row], beam.points[row], 0, -np.inf
+    clock = beam.clock[0]
+    row = beam.clock[0]["now"] % ROWS
+    guesses = beam.guesses[row]
+    points = beam.points[row]
+    kept = 0
+    log_total = -np.inf
     while kept < min(width, beam.sizes[row]):
         best = kept
         for number in range(kept + 1, beam.sizes[row]):

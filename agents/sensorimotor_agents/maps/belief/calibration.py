@@ -6,7 +6,7 @@ import numpy as np
 
 from sensorimotor_agents.maps.belief.model import MIN_VARIANCE, Model, new_model
 from sensorimotor_agents.maps.scale import estimate_units, squared_distances
-from sensorimotor_agents.maps.stream import START
+from sensorimotor_agents.streams import START
 from sensorimotor_gym.arrays import Array
 
 _MOST_STEPS = 16_384
@@ -21,12 +21,15 @@ class Calibration(NamedTuple):
 
 def calibrate(observations: Array, arrivals: Array, actions: int) -> Calibration | None:
     """Returns a model of the latest steps, or None if nothing moved."""
-    observations, arrivals = observations[-_MOST_STEPS:], arrivals[-_MOST_STEPS:]
+    observations = observations[-_MOST_STEPS:]
+    arrivals = arrivals[-_MOST_STEPS:]
     units = estimate_units(observations[-1024:], arrivals[-1024:])
     if units is None:
         return None
-    model, within = new_model(actions, observations.shape[1]), arrivals[1:] != START
-    changes, taken = np.diff(observations, axis=0)[within] / units, arrivals[1:][within]
+    model = new_model(actions, observations.shape[1])
+    within = arrivals[1:] != START
+    changes = np.diff(observations, axis=0)[within] / units
+    taken = arrivals[1:][within]
     shifts = _first_shifts(changes, taken, actions) if len(taken) else None
     if shifts is None:
         _assume_no_shifts(model, observations / units, changes)
@@ -46,7 +49,8 @@ def _first_shifts(changes: Array, taken: Array, actions: int) -> Array | None:
     agreeing = moving = 0
     for action in np.unique(taken):
         own = changes[taken == action]
-        means[action], own = own.mean(axis=0), own[-128:]
+        means[action] = own.mean(axis=0)
+        own = own[-128:]
         lengths = np.square(own).sum(axis=1)
         near = squared_distances(own) < 0.15**2 * lengths[:, None]
         best = near.sum(axis=1).argmax()
@@ -69,10 +73,13 @@ def _fit_shifts(model: Model, changes: Array, taken: Array, shifts: Array) -> fl
 
     Returns the usual length of a shift, which becomes the map's unit.
     """
-    sensors, counts = changes.shape[1], np.bincount(taken, minlength=len(shifts))
+    sensors = changes.shape[1]
+    counts = np.bincount(taken, minlength=len(shifts))
     scale = np.square(shifts[taken]).sum(axis=1).mean()
     still = np.square(changes).sum(axis=1)
-    variances, shares, moves = np.array([0.02, 0.5]) * scale / sensors, np.full(2, 0.5), 0.7
+    variances = np.array([0.02, 0.5]) * scale / sensors
+    shares = np.full(2, 0.5)
+    moves = 0.7
     for _ in range(20):
         misses = np.stack([np.square(changes - shifts[taken]).sum(axis=1), still])
         logs = np.log(shares) - sensors / 2 * np.log(variances)
@@ -85,7 +92,8 @@ def _fit_shifts(model: Model, changes: Array, taken: Array, shifts: Array) -> fl
         shifts = totals / (np.bincount(taken, pulls, len(shifts))[:, None] + 1e-300)
         mass = weights.sum(axis=(1, 2)) + 1e-9
         variances = (weights * misses).sum(axis=(1, 2)) / mass / sensors + MIN_VARIANCE * scale
-        shares, moves = mass / mass.sum(), np.clip(weights[:, 0].sum() / len(taken), 0.05, 0.95)
+        shares = mass / mass.sum()
+        moves = np.clip(weights[:, 0].sum() / len(taken), 0.05, 0.95)
 
     lengths = np.sqrt(np.square(shifts).sum(axis=1))
     known = lengths > 0.2 * lengths.max()
@@ -104,7 +112,8 @@ def _fit_shifts(model: Model, changes: Array, taken: Array, shifts: Array) -> fl
     model.numbers["drift"] = max(noise[0] / 16, MIN_VARIANCE)
     rare = 0.002 if blurred else 0.01
     model.outcomes[:] = (1 - 2 * rare) * moves, (1 - 2 * rare) * (1 - moves), rare, rare
-    model.shifts[:], model.sightings[:] = shifts * known[:, None], np.minimum(counts, 200) * known
+    model.shifts[:] = shifts * known[:, None]
+    model.sightings[:] = np.minimum(counts, 200) * known
     return length
 
 
@@ -121,7 +130,9 @@ def find_places(points: Array) -> Array:
     """Returns the peaks of a cloud of dead-reckoned positions, in map units, densest first."""
     from scipy.spatial import KDTree
 
-    tree, peaks, free = KDTree(points), [], np.ones(len(points), bool)
+    tree = KDTree(points)
+    peaks = []
+    free = np.ones(len(points), bool)
     density = np.asarray(tree.query_ball_point(points, 0.25, return_length=True))
     for number in np.argsort(-density, kind="stable")[: np.count_nonzero(density >= 4)]:
         if free[number]:

@@ -22,11 +22,11 @@ from sensorimotor_agents.maps.belief.model import (
     log_add,
     log_gaussian,
     log_likelihoods,
-    separation,
 )
-from sensorimotor_agents.maps.graph import NONE, Graph, count_tries, holds
+from sensorimotor_agents.maps.graph import NONE, Graph, holds, separation
 from sensorimotor_agents.maps.index import VACANT, nearest
-from sensorimotor_agents.maps.stream import START
+from sensorimotor_agents.maps.links import count_tries
+from sensorimotor_agents.streams import START
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.compiling import inline, subroutine
 
@@ -45,15 +45,18 @@ def advance(graph: Graph, model: Model, beam: Beam, reading: Array, arrival: int
     """Fills the beam's next row."""
     clock, numbers = beam.clock[0], model.numbers[0]
     before, row = clock["now"] % ROWS, (clock["now"] + 1) % ROWS
-    clock["now"], clock["log_best"] = clock["now"] + 1, -math.inf
+    clock["now"] = clock["now"] + 1
+    clock["log_best"] = -math.inf
     sources = 0 if arrival == START or arrival >= len(model.shifts) else beam.sizes[before]
-    beam.sizes[row], beam.arrivals[row] = 0, arrival if sources else START
+    beam.sizes[row] = 0
+    beam.arrivals[row] = arrival if sources else START
     for axis in range(len(reading)):
         beam.readings[row, axis] = reading[axis]
 
     jumping, likeliest, jumper = 0.0, 0.0, 0
     for parent in range(sources):
-        guess, point = beam.guesses[before, parent], beam.points[before, parent]
+        guess = beam.guesses[before, parent]
+        point = beam.points[before, parent]
         slot = guess["slot"] if holds(graph, guess["slot"], guess["id"]) else NONE
         if slot == NONE and not numbers["look_alikes"]:
             slot = node_at(graph, point)
@@ -118,7 +121,8 @@ def _try_shifts(
     weight: float,
 ) -> None:
     """Offers the places that an untried action would lead to."""
-    numbers, row = model.numbers[0], beam.clock[0]["now"] % ROWS
+    numbers = model.numbers[0]
+    row = beam.clock[0]["now"] % ROWS
     actions = max(numbers["actions"], action + 1)
     reading, point = beam.readings[row], beam.point
     doubt = beam.guesses[row - 1, parent]["doubt"]
@@ -158,7 +162,8 @@ def _jump(
     graph: Graph, numbers: Any, beam: Beam, parent: int, log_jump: float, fresh: bool
 ) -> None:
     """Offers the nodes near the reading, and a new place at it."""
-    reading, nodes = beam.readings[beam.clock[0]["now"] % ROWS], graph.tally[0]["nodes"]
+    reading = beam.readings[beam.clock[0]["now"] % ROWS]
+    nodes = graph.tally[0]["nodes"]
     log_each = log_jump - math.log(2 * nodes + 1)
     log_new = log_jump + numbers["log_background"] - math.log(2)
     if is_hopeless(beam, max(log_each + log_gaussian(0, numbers["tight"], len(reading)), log_new)):
@@ -176,7 +181,8 @@ def _jump(
             if slot != VACANT:
                 _offer_node(graph, numbers, beam, slot, parent, log_each)
     if first == VACANT or separation(graph.gains, graph.vectors[first], reading) >= REACH**2:
-        share, nowhere = numbers["tight_share"], (NONE, NONE)
+        share = numbers["tight_share"]
+        nowhere = (NONE, NONE)
         for doubt, chance in ((numbers["tight"], share), (numbers["wide"], 1 - share)):
             offer(beam, graph.gains, nowhere, reading, doubt, parent, log_new + math.log(chance))
 

@@ -18,21 +18,12 @@ from sensorimotor_agents.maps.belief.model import (
     Model,
     log_add,
     log_likelihoods,
-    separation,
 )
-from sensorimotor_agents.maps.graph import (
-    NONE,
-    Graph,
-    add_link,
-    add_node,
-    count_tries,
-    has_room,
-    holds,
-    pull,
-    remove_link,
-)
+from sensorimotor_agents.maps.graph import NONE, Graph, add_node, holds, pull, separation
 from sensorimotor_agents.maps.index import VACANT
-from sensorimotor_agents.maps.stream import START
+from sensorimotor_agents.maps.links import add_link, count_tries, remove_link
+from sensorimotor_agents.maps.room import has_room
+from sensorimotor_agents.streams import START
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.compiling import inline, kernel, subroutine
 
@@ -100,7 +91,8 @@ def _best_node(graph: Graph, beam: Beam) -> int:
 def _learn_step(graph: Graph, model: Model, beam: Beam) -> None:
     clock, numbers = beam.clock[0], model.numbers[0]
     clock["learned"] += 1
-    row, number = clock["learned"] % ROWS, ancestor(beam, clock["learned"])
+    row = clock["learned"] % ROWS
+    number = ancestor(beam, clock["learned"])
     guess, action = beam.guesses[row, number], beam.arrivals[row]
     slot = _node_of(graph, guess, beam.points[row, number])
     if slot != NONE:
@@ -111,13 +103,16 @@ def _learn_step(graph: Graph, model: Model, beam: Beam) -> None:
             return
         distance = separation(graph.gains, graph.vectors[slot], beam.readings[row])
         tight, wide = log_likelihoods(numbers, distance, 0.0, len(graph.gains))
-        graph.nodes[slot]["doubt"], graph.nodes[slot]["wins"] = guess["doubt"], tight > wide
-    guess["slot"], guess["id"] = slot, graph.nodes[slot]["id"]
+        graph.nodes[slot]["doubt"] = guess["doubt"]
+        graph.nodes[slot]["wins"] = tight > wide
+    guess["slot"] = slot
+    guess["id"] = graph.nodes[slot]["id"]
     if action == START:
         graph.nodes[slot]["value"] += 1
         numbers["starts"] += 1
         return
-    parent, numbers["actions"] = guess["parent"], max(numbers["actions"], action + 1)
+    parent = guess["parent"]
+    numbers["actions"] = max(numbers["actions"], action + 1)
     source = _node_of(graph, beam.guesses[row - 1, parent], beam.points[row - 1, parent])
     if source != NONE:
         model.totals[action] = 0
@@ -134,12 +129,14 @@ def _node_of(graph: Graph, guess: Any, point: Array) -> int:
 @inline
 def _learn_reading(graph: Graph, numbers: Any, slot: int, reading: Array) -> None:
     """Moves the prototype by a Kalman step, and the two noise scales by a step of online EM."""
-    node, sensors = graph.nodes[slot], len(reading)
+    node = graph.nodes[slot]
+    sensors = len(reading)
     distance = separation(graph.gains, graph.vectors[slot], reading)
     tight, wide = log_likelihoods(numbers, distance, node["doubt"], sensors)
     if node["doubt"] < numbers["tight"]:
         numbers["readings"] = min(numbers["readings"] + 1, _HORIZON)
-        rate, chance = 1 / (numbers["readings"] + 30), math.exp(tight - log_add(tight, wide))
+        rate = 1 / (numbers["readings"] + 30)
+        chance = math.exp(tight - log_add(tight, wide))
         share = numbers["tight_share"] + rate * (chance - numbers["tight_share"])
         share = numbers["tight_share"] = min(max(share, 0.02), 0.995)
         variance = distance / sensors
@@ -165,7 +162,8 @@ def _learn_outcome(graph: Graph, model: Model, source: int, action: int, target:
     numbers, change = model.numbers[0], graph.query
     for axis in range(len(change)):
         change[axis] = graph.vectors[target, axis] - graph.vectors[source, axis]
-    outcome, miss = JUMP, separation(graph.gains, change, model.shifts[action])
+    outcome = JUMP
+    miss = separation(graph.gains, change, model.shifts[action])
     if target == source:
         outcome = STAY
     elif model.sightings[action] and miss < max(REACH**2, 4 * numbers["drift"] * len(change)):
@@ -193,13 +191,16 @@ def _learn_link(
     graph: Graph, numbers: Any, source: int, action: int, target: int, tries: float
 ) -> None:
     """Counts a use of a link, and drops its rivals that have been missed too often to be true."""
-    fade, used, link = min(1.0, MEMORY / (tries + 1)), 0.0, graph.nodes[source]["first_link"]
+    fade = min(1.0, MEMORY / (tries + 1))
+    used = 0.0
+    link = graph.nodes[source]["first_link"]
     while link != NONE:
         record, following = graph.links[link], graph.links[link]["next"]
         if record["action"] == action:
             if record["target"] == target:
                 used = record["uses"]
-                record["uses"], record["age"] = (used + 1) * fade, 0
+                record["uses"] = (used + 1) * fade
+                record["age"] = 0
             else:
                 share = min(record["uses"] / max(tries - record["age"], record["uses"]), 0.9)
                 record["uses"] *= fade

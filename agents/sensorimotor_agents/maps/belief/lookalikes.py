@@ -4,12 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sensorimotor_agents.automaton import MAX_ACTIONS, UNKNOWN, infer_states
+from sensorimotor_agents.maps.belief.automaton import MAX_ACTIONS, UNKNOWN, infer_states
 from sensorimotor_agents.maps.belief.learning import MEMORY
 from sensorimotor_agents.maps.belief.model import JUMP, REACH, STAY, Model
-from sensorimotor_agents.maps.graph import Graph, add_link, with_nodes, with_room
-from sensorimotor_agents.maps.stream import START
-from sensorimotor_agents.maps.symbols import find_symbols
+from sensorimotor_agents.maps.belief.symbols import find_symbols
+from sensorimotor_agents.maps.graph import Graph
+from sensorimotor_agents.maps.links import add_link
+from sensorimotor_agents.maps.room import with_nodes, with_room
+from sensorimotor_agents.streams import START
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.compiling import kernel
 
@@ -35,7 +37,8 @@ def find_split(observations: Array, arrivals: Array, gains: Array, limit: int) -
         return None
     symbols, examples = found
     places = infer_states(symbols, arrivals)
-    unknown, count = places == UNKNOWN, places.max() + 1
+    unknown = places == UNKNOWN
+    count = places.max() + 1
     if unknown.mean() > 0.5 or not len(examples) < count <= min(
         limit - len(examples), len(places) / 20
     ):
@@ -69,7 +72,8 @@ def build(graph: Graph, model: Model, split: Split, arrivals: Array) -> Graph:
     _add_links(graph, links, uses * np.minimum(1, MEMORY / tries))
 
     # A reading no longer says where an untried action leads.
-    model.sightings[:], model.outcomes[[STAY, JUMP]] = 0, (0.2, 0.8)
+    model.sightings[:] = 0
+    model.outcomes[[STAY, JUMP]] = (0.2, 0.8)
     numbers[["look_alikes", "slip", "starts"]] = True, 1e-3, starts.sum()
     return graph
 

@@ -1,9 +1,8 @@
 """BeliefMap: the steps of learning, and when each is taken."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from typing import Self
 
 import numpy as np
 
@@ -14,25 +13,23 @@ from sensorimotor_agents.maps.belief.learning import follow
 from sensorimotor_agents.maps.belief.lookalikes import build, find_split
 from sensorimotor_agents.maps.belief.model import new_model, with_actions
 from sensorimotor_agents.maps.belief.upkeep import LIKELY, sweep
-from sensorimotor_agents.maps.graph import (
-    NONE,
-    REFUSED,
-    link_shares,
-    live_links,
-    with_nodes,
-    with_room,
-)
+from sensorimotor_agents.maps.graph import NONE
+from sensorimotor_agents.maps.links import link_shares, live_links
 from sensorimotor_agents.maps.recent import MOST_KEPT_VALUES, Recent
+from sensorimotor_agents.maps.room import with_nodes
 from sensorimotor_agents.maps.scale import is_stuck
-from sensorimotor_agents.maps.stream import START, Stream
+from sensorimotor_agents.streams import START, Stream
 from sensorimotor_gym.arrays import Array
-from sensorimotor_gym.compiling import specialise
+from sensorimotor_gym.compiling import Direct
 
 _SWEEP_INTERVAL = 512
-_FIRST_FINAL_REVIEW, _LAST_CALIBRATION, _LAST_SPLIT = 1024, 16_384, 300_000
+_FIRST_FINAL_REVIEW = 1024
+_LAST_CALIBRATION = 16_384
+_LAST_SPLIT = 300_000
 _STEPS_TO_RELOCATE = 200
 _SEED_DOUBT = 0.02
 _NO_TRACE = new_trace(0, 0, 0)
+_FOLLOW = Direct(follow)
 
 
 @dataclass(kw_only=True, eq=False)
@@ -44,8 +41,6 @@ class BeliefMap(SensorimotorMap):
     scale, its noise and how actions shift the readings by itself, and so has no settings of its
     own. It makes no random choice.
     """
-
-    _compiled: ClassVar[list[Callable[..., int]]] = []
 
     @property
     def may_restart(self) -> bool:
@@ -62,6 +57,8 @@ class BeliefMap(SensorimotorMap):
 
         The chances add up to less than one if it may be at a place that has no node yet.
         """
+        if context.place is None:
+            return []
         beam, ids = context.place, self.graph.nodes["id"]
         row = beam.clock.item()[0] % ROWS
         return [
@@ -69,6 +66,15 @@ class BeliefMap(SensorimotorMap):
             for slot, node_id, _, log_weight, *_ in beam.guesses[row, : beam.sizes[row]].tolist()
             if 0 <= slot < len(ids) and ids[slot] == node_id
         ]
+
+    def trace(self, stream: Stream) -> tuple[Array, Array]:
+        """Returns each step's best few nodes. A place with no node counts for the best one's."""
+        nodes = np.empty(len(stream.arrivals), np.int64)
+        width = NARROW_WIDTH * (4 if self._model.numbers["look_alikes"][0] else 1)
+        trace = new_trace(len(nodes), width, 0)
+        self._run(Context(NONE), stream.observations, stream.arrivals, nodes, False, trace=trace)
+        ids = np.where(trace.ids == NONE, nodes[:, None], trace.ids)
+        return ids, trace.weights / trace.weights.sum(axis=1, keepdims=True)
 
     def estimate(self, context: Context) -> Array:
         """Returns the clean observation of the likeliest place, whether or not it has a node."""
@@ -79,7 +85,9 @@ class BeliefMap(SensorimotorMap):
         super()._forget()
         self._model = new_model(0, 0)
         self._recent: Recent | None = None
-        self._reviewing, self._calibrated, self._partly_split = True, False, False
+        self._reviewing = True
+        self._calibrated = False
+        self._partly_split = False
         self._until_upkeep, self._review_size = 2, 2
         self._spared_from_id = 0
 
@@ -88,6 +96,7 @@ class BeliefMap(SensorimotorMap):
         if len(stream.arrivals) and stream.pending == START:
             nothing = np.zeros(0, np.int64)
             self._run(self._context, stream.observations[:0], nothing, nothing, True, last=True)
+            self._warn_of_limit()
         return self
 
     def _learn(self, context: Context, observations: Array, arrivals: Array, nodes: Array) -> None:
@@ -97,23 +106,14 @@ class BeliefMap(SensorimotorMap):
         while (steps := self._until_upkeep) <= len(arrivals):
             self._take(context, observations[:steps], arrivals[:steps], nodes[:steps])
             self._upkeep(context, nodes[steps - 1 : steps])
-            observations, arrivals, nodes = observations[steps:], arrivals[steps:], nodes[steps:]
+            observations = observations[steps:]
+            arrivals = arrivals[steps:]
+            nodes = nodes[steps:]
         if len(arrivals):
             self._take(context, observations, arrivals, nodes)
 
     def _track(self, context: Context, observations: Array, arrivals: Array, nodes: Array) -> None:
         self._run(context, observations, arrivals, nodes, False)
-
-    def _beliefs(self, stream: Stream) -> tuple[Array, Array]:
-        nodes = np.empty(len(stream.arrivals), np.int64)
-        trace = new_trace(
-            len(nodes),
-            4 * NARROW_WIDTH if self._model.numbers["look_alikes"][0] else NARROW_WIDTH,
-            0,
-        )
-        self._run(Context(NONE), stream.observations, stream.arrivals, nodes, False, trace=trace)
-        ids = np.where(trace.ids == NONE, nodes[:, None], trace.ids)
-        return ids, trace.weights / trace.weights.sum(axis=1, keepdims=True)
 
     def _links(self) -> tuple[Array, Array]:
         sources, links = live_links(self.graph)
@@ -137,19 +137,17 @@ class BeliefMap(SensorimotorMap):
         last: bool = False,
         trace: Trace = _NO_TRACE,
     ) -> None:
-        graph, beam, first = self._graph or self.graph, context.place, 0
+        graph = self._graph or self.graph
+        beam = context.place
+        first = 0
         if beam is None or len(beam.point) != self._sensors:
             beam = context.place = new_beam(len(graph.gains))
         if self.actions_seen > len(self._model.shifts):
             self._model = with_actions(self._model, self.actions_seen)
         stream = self._model, beam, observations, arrivals, nodes, trace
-        if not self._compiled:
-            self._compiled.append(specialise(follow, graph, *stream, 0, learn, last))
-        while (done := self._compiled[0](graph, *stream, first, learn, last)) < 0:
-            graph = self._graph = with_room(graph)
+        while (done := _FOLLOW.call(graph, *stream, first, learn, last)) < 0:
+            graph = self._make_room()
             first = -1 - done
-        if not self._warned and graph.tally.item()[REFUSED]:
-            self._warn_of_limit()
 
     def _upkeep(self, context: Context, latest_node: Array) -> None:
         """Reviews the kept steps if that is due, and else sweeps."""
@@ -163,9 +161,8 @@ class BeliefMap(SensorimotorMap):
         if self._recent is not None:
             self._until_upkeep = min(self._until_upkeep, self._review_size - self._recent.size)
         # With no steps the kernel just names the stream's node, which may have been replaced.
-        self._run(
-            context, np.zeros((0, len(self.graph.gains))), latest_node[:0], latest_node, False
-        )
+        nothing = np.zeros((0, len(self.graph.gains)))
+        self._run(context, nothing, latest_node[:0], latest_node, False)
 
     def _sweep(self) -> None:
         sweep(self.graph, self._model, self._spared_from_id)
@@ -173,9 +170,11 @@ class BeliefMap(SensorimotorMap):
 
     def _review(self, recent: Recent, context: Context) -> None:
         """Learns the kept steps again if they call for another model, and sets the next review."""
-        steps, numbers = recent.by_stream(), self._model.numbers[0]
+        steps = recent.by_stream()
+        numbers = self._model.numbers[0]
         observations, arrivals, _ = steps
-        found, early = None, recent.size < _FIRST_FINAL_REVIEW
+        found = None
+        early = recent.size < _FIRST_FINAL_REVIEW
         if recent.size <= _LAST_CALIBRATION and not self._calibrated:
             found = calibrate(observations, arrivals, max(int(arrivals.max()) + 1, 1))
         blurred = found is not None and bool(found.model.numbers["blurred"][0])
@@ -191,9 +190,9 @@ class BeliefMap(SensorimotorMap):
             self._sweep()
         numbers["surprises"] = 0
 
-        growth = (
-            4 if blurred and recent.size >= 256 else 2 if recent.size < _LAST_CALIBRATION else 1.5
-        )
+        growth = 2 if recent.size < _LAST_CALIBRATION else 1.5
+        if blurred and recent.size >= 256:
+            growth = 4  # Relearning blurred steps is slow.
         self._review_size = int(recent.size * growth)
         if recent.size < _LAST_CALIBRATION:
             self._review_size = min(self._review_size, _LAST_CALIBRATION)
@@ -202,7 +201,8 @@ class BeliefMap(SensorimotorMap):
             too_many = self._review_size * len(self.graph.gains) > MOST_KEPT_VALUES
             done = too_many or self._review_size > _LAST_SPLIT or not puzzled
         if done:
-            self._recent, self._review_size = None, _FIRST_FINAL_REVIEW
+            self._recent = None
+            self._review_size = _FIRST_FINAL_REVIEW
             self._reviewing = not self._calibrated and is_stuck(observations)
 
     def _split(
@@ -216,7 +216,8 @@ class BeliefMap(SensorimotorMap):
         self._start(observations[0], 1 / gains)
         self._graph = build(self.graph, self._model, split, arrivals)
         self._partly_split = not split.whole
-        context.place, own = None, np.flatnonzero(streams == context.key)[-_STEPS_TO_RELOCATE:]
+        context.place = None
+        own = np.flatnonzero(streams == context.key)[-_STEPS_TO_RELOCATE:]
         self._track(context, observations[own], arrivals[own], np.empty(len(own), np.int64))
         return True
 
@@ -228,7 +229,8 @@ class BeliefMap(SensorimotorMap):
         streams: Array,
         context: Context,
     ) -> None:
-        self._model, nodes = found.model, np.empty(len(arrivals), np.int64)
+        self._model = found.model
+        nodes = np.empty(len(arrivals), np.int64)
         self._start(observations[0], found.units)
         if self._model.numbers["blurred"][0]:
             # Left to find nodes as it goes, the map would lock on to the first readings' errors.
@@ -243,7 +245,8 @@ class BeliefMap(SensorimotorMap):
         self, observations: Array, arrivals: Array, streams: Array, context: Context
     ) -> None:
         """Learns kept steps on the present graph, and leaves `context` at the end of its own."""
-        context.place, others = None, Context(NONE)
+        context.place = None
+        others = Context(NONE)
         own = streams == context.key
         for rows, each in ((~own, others), (own, context)):
             nodes = np.empty(rows.sum(), np.int64)

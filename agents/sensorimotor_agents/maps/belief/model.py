@@ -68,20 +68,9 @@ def new_model(actions: int, sensors: int) -> Model:
 def with_actions(model: Model, actions: int) -> Model:
     """Returns the model with room for that many actions."""
     more = max(0, actions - len(model.shifts))
-    shifts, sightings = (
-        np.pad(model.shifts, [(0, more), (0, 0)]),
-        np.pad(model.sightings, (0, more)),
-    )
+    shifts = np.pad(model.shifts, [(0, more), (0, 0)])
+    sightings = np.pad(model.sightings, (0, more))
     return model._replace(shifts=shifts, sightings=sightings, totals=np.zeros(len(sightings)))
-
-
-@inline
-def separation(gains: Array, one: Array, other: Array) -> float:
-    """Returns the squared distance between two readings."""
-    total = 0.0
-    for axis in range(len(gains)):
-        total += ((one[axis] - other[axis]) * gains[axis]) ** 2
-    return total
 
 
 @inline

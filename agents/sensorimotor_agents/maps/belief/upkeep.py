@@ -3,18 +3,10 @@
 import numpy as np
 
 from sensorimotor_agents.maps.belief.filter import closest
-from sensorimotor_agents.maps.belief.model import REACH, Model, separation
-from sensorimotor_agents.maps.graph import (
-    NONE,
-    Graph,
-    add_link,
-    find_link,
-    link_shares,
-    live_links,
-    remove_link,
-    remove_node,
-)
+from sensorimotor_agents.maps.belief.model import REACH, Model
+from sensorimotor_agents.maps.graph import NONE, Graph, remove_node, separation
 from sensorimotor_agents.maps.index import VACANT
+from sensorimotor_agents.maps.links import add_link, find_link, link_shares, live_links, remove_link
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.compiling import kernel
 
@@ -28,7 +20,8 @@ def sweep(graph: Graph, model: Model, spared_from_id: int) -> None:
     """Tidies the graph in place. Nodes with ids from `spared_from_id` are too new to judge."""
     if model.numbers["blurred"][0]:
         _doubt_odd_links(graph, model)
-    nodes, (sources, links) = graph.nodes, live_links(graph)
+    nodes = graph.nodes
+    (sources, links) = live_links(graph)
     entering = links["target"] != sources
     likely = entering & (link_shares(sources, links) >= LIKELY)
     supported = np.bincount(links["target"][likely], minlength=len(nodes)) > 0
@@ -75,12 +68,10 @@ def _apply(graph: Graph, heirs: Array, merge: bool) -> None:
         link = nodes[slot]["first_link"] if nodes[slot]["id"] != NONE else NONE
         while link != NONE:
             record = graph.links[link]
-            target, action, uses, following = (
-                record["target"],
-                record["action"],
-                record["uses"],
-                record["next"],
-            )
+            target = record["target"]
+            action = record["action"]
+            uses = record["uses"]
+            following = record["next"]
             if heirs[slot] != slot or heirs[target] != target:
                 remove_link(graph, slot, link)
                 if heirs[slot] != NONE and heirs[target] != NONE:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from sensorimotor_agents.maps.graph import separation
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.compiling import inline, kernel
 
@@ -17,13 +18,10 @@ def find_symbols(readings: Array, gains: Array, reach: float) -> tuple[Array, Ar
 
 
 @inline
-def symbol_of(examples: Array, gains: Array, reading: Array) -> int:
+def _symbol_of(examples: Array, gains: Array, reading: Array) -> int:
     """Returns the first example within one unit of a reading, or else their number."""
     for symbol in range(len(examples)):
-        total = 0.0
-        for axis in range(len(reading)):
-            total += ((reading[axis] - examples[symbol, axis]) * gains[axis]) ** 2
-        if total < 1:
+        if separation(gains, reading, examples[symbol]) < 1:
             return symbol
     return len(examples)
 
@@ -32,7 +30,7 @@ def symbol_of(examples: Array, gains: Array, reading: Array) -> int:
 def _sort(readings: Array, gains: Array, examples: Array, symbols: Array) -> int:
     count = 0
     for step in range(len(readings)):
-        symbols[step] = symbol_of(examples[:count], gains, readings[step])
+        symbols[step] = _symbol_of(examples[:count], gains, readings[step])
         if symbols[step] == count:
             if count == len(examples):
                 return 0

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sensorimotor_gym.arrays import Array
+from sensorimotor_gym.compiling import kernel
 
 START = -1
 """The arrival of an observation that begins an episode."""
@@ -26,6 +27,15 @@ class Stream(NamedTuple):
     observations: Array
     arrivals: Array
     pending: int
+
+
+@kernel
+def in_range(values: Array) -> bool:
+    """Says whether a table holds no NaN and nothing huge."""
+    fine = True
+    for value in values.flat:
+        fine &= abs(value) <= MAX_MAGNITUDE
+    return fine
 
 
 def check_observations(observations: Any, sensors: int | None) -> Array:

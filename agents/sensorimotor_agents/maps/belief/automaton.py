@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sensorimotor_agents.maps.stream import START
+from sensorimotor_agents.streams import START
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.compiling import inline, kernel, subroutine
 
@@ -54,7 +54,8 @@ def infer_states(symbols: Array, arrivals: Array) -> Array:
         symbols: What was seen at each step, as integers from 0.
         arrivals: The action that led to each step, below MAX_ACTIONS, or START.
     """
-    steps, linked = len(symbols), np.flatnonzero(arrivals[1:] != START)
+    steps = len(symbols)
+    linked = np.flatnonzero(arrivals[1:] != START)
     successors = np.full((steps, max(arrivals.max() + 1, 1)), UNKNOWN, np.int32)
     successors[linked, arrivals[linked + 1]] = linked + 1
     situations = np.where(arrivals == START, 0, np.roll(symbols, 1) * MAX_ACTIONS + arrivals + 1)
@@ -102,7 +103,8 @@ def _common_histories(moves: Array, starts: Array) -> list[Array]:
     """Groups the steps that were reached alike, since some histories can end in one state only."""
     groups, histories = [], moves
     for _ in range(_LONGEST_HISTORY):
-        counts, order = np.bincount(histories), np.argsort(histories, kind="stable")
+        counts = np.bincount(histories)
+        order = np.argsort(histories, kind="stable")
         ends = np.cumsum(counts)
         common = np.argsort(-counts, kind="stable")[:_HISTORIES_A_LENGTH]
         groups += [order[ends[h] - counts[h] : ends[h]] for h in common if counts[h] >= 8]
@@ -149,11 +151,17 @@ def _merge_lookalikes(classes: Classes, roots: Array, needed: float) -> bool:
 @subroutine
 def _merge(classes: Classes, one: int, other: int, unions: int) -> tuple[float, int]:
     """Joins two steps and all that follows. Returns the evidence, or -inf, and the log's length."""
-    pairs, successors, head, tail, evidence = classes.pairs, classes.successors, 0, 1, 0.0
+    pairs = classes.pairs
+    successors = classes.successors
+    head = 0
+    tail = 1
+    evidence = 0.0
     pairs[0, 0], pairs[0, 1] = one, other
     while head < tail:
         first, second = pairs[head, 0], pairs[head, 1]
-        kept, absorbed, head = _root(classes, first), _root(classes, second), head + 1
+        kept = _root(classes, first)
+        absorbed = _root(classes, second)
+        head = head + 1
         if kept == absorbed:
             continue
         if classes.symbols[kept] != classes.symbols[absorbed]:
@@ -165,16 +173,17 @@ def _merge(classes: Classes, one: int, other: int, unions: int) -> tuple[float, 
         for action in range(successors.shape[1]):
             if successors[absorbed, action] != UNKNOWN:
                 if successors[kept, action] == UNKNOWN:
-                    successors[kept, action], lent = (
-                        successors[absorbed, action],
-                        lent | 1 << action,
-                    )
+                    successors[kept, action] = successors[absorbed, action]
+                    lent = lent | 1 << action
                 else:
                     pairs[tail, 0] = successors[kept, action]
-                    pairs[tail, 1], tail = successors[absorbed, action], tail + 1
+                    pairs[tail, 1] = successors[absorbed, action]
+                    tail = tail + 1
         classes.parents[absorbed] = kept
         classes.sizes[kept] += classes.sizes[absorbed]
-        classes.log[unions, 0], classes.log[unions, 1], unions = absorbed, lent, unions + 1
+        classes.log[unions, 0] = absorbed
+        classes.log[unions, 1] = lent
+        unions = unions + 1
     return evidence, unions
 
 
@@ -182,7 +191,8 @@ def _merge(classes: Classes, one: int, other: int, unions: int) -> tuple[float, 
 def _undo(classes: Classes, unions: int) -> None:
     for entry in range(unions - 1, -1, -1):
         absorbed, lent = classes.log[entry, 0], classes.log[entry, 1]
-        kept, classes.parents[absorbed] = classes.parents[absorbed], absorbed
+        kept = classes.parents[absorbed]
+        classes.parents[absorbed] = absorbed
         classes.sizes[kept] -= classes.sizes[absorbed]
         for action in range(classes.successors.shape[1]):
             if lent >> action & 1:

@@ -1,0 +1,156 @@
+"""The commands and their options. Each imports what it needs when it runs."""
+
+import sys
+import warnings
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sensorimotor_agents.extras import MissingExtraError
+
+app = typer.Typer(
+    help="Mazes and robots for Gymnasium, with agents that learn maps and act from curiosity.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+Seed = Annotated[int, typer.Option(min=0, help="Seeds the worlds and the learners.")]
+Layout = Annotated[Path | None, typer.Option(help="A file with a maze of your own.")]
+Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder to write to.")]
+Jobs = Annotated[int, typer.Option(help="Local processes; -1 is one for each core.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Run trials on this Dask cluster.")
+]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--set", metavar="NAME=VALUE", help="A setting of the world or the map; may be repeated."
+    ),
+]
+
+
+@app.command()
+def demo(
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write GIFs here, and open no window.")
+    ] = None,
+    layout: Layout = None,
+    seed: Seed = 0,
+) -> None:
+    """Watch a map of a noisy maze grow, then a curious robot learn."""
+    from sensorimotor_agents.cli.demo import run_demo
+
+    run_demo(out, layout, seed)
+
+
+@app.command()
+def play(
+    env_id: Annotated[str, typer.Argument(metavar="ID", help="Such as Maze15-noisy-v0.")],
+    layout: Layout = None,
+    settings: Settings = None,
+    seed: Seed = 0,
+) -> None:
+    """Play a world from the keyboard."""
+    from sensorimotor_agents.cli.play import run_play
+
+    run_play(env_id, layout, settings or [], seed)
+
+
+@app.command()
+def reproduce(
+    out: Out,
+    paper: Annotated[str | None, typer.Option(help="tmgwr or cbim; by default both.")] = None,
+    experiment: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="maps, small-maze, large-maze, disambiguation, color-vision, bluebot, jumping or "
+            "toy; may be repeated."
+        ),
+    ] = None,
+    quick: Annotated[bool, typer.Option("--quick", help="Few seeds and short runs.")] = False,
+    tuned: Annotated[Path | None, typer.Option(help="A tuned.json from `tune`.")] = None,
+    jobs: Jobs = -1,
+    scheduler: Scheduler = None,
+) -> None:
+    """Check the claims of both papers, and write a report. Run it again to resume."""
+    from sensorimotor_agents.experiments.reproduce import reproduce as run
+    from sensorimotor_agents.experiments.runner import Runner
+
+    runner = Runner(jobs=jobs, scheduler=scheduler, store=out / "trials", progress=True)
+    only = [*([paper] if paper else []), *(experiment or [])]
+    counts = run(out, only=only, quick=quick, tuned=tuned, runner=runner)["verdict"].value_counts()
+    verdicts = ", ".join(f"{name} {count}" for name, count in counts.items()) or "none"
+    print(f"Verdicts: {verdicts}. Wrote {out / 'report.html'}")
+
+
+@app.command()
+def tune(
+    out: Out,
+    trials: Annotated[int, typer.Option(min=1, help="The budget of each algorithm.")] = 150,
+    jobs: Jobs = -1,
+    scheduler: Scheduler = None,
+) -> None:
+    """Tune GNG, GWR, TGNG and TMGWR for purity, as the paper did."""
+    from sensorimotor_agents.experiments.runner import Runner
+    from sensorimotor_agents.experiments.tuning import tune as run
+
+    runner = Runner(jobs=jobs, scheduler=scheduler, store=out / "trials", progress=True)
+    run(out, trials, runner=runner)
+    print(f"Wrote {out / 'tuned.json'}; pass it to `sensorimotor reproduce --tuned`")
+
+
+@app.command("map")
+def map_command(
+    log: Annotated[Path, typer.Argument(help="A table with a row for each step.")],
+    action: Annotated[str, typer.Option(metavar="COLUMN", help="By name, or number from 1.")],
+    out: Out,
+    sensors: Annotated[
+        str | None,
+        typer.Option(metavar="A,B,...", help="By default, all other columns but a clock."),
+    ] = None,
+    episode: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Changes at a break.")
+    ] = None,
+    state: Annotated[str | None, typer.Option(metavar="COLUMN", help="The true state.")] = None,
+    method: Annotated[str, typer.Option(help="BeliefMap, TMGWR, TGNG, GNG or GWR.")] = "BeliefMap",
+    settings: Settings = None,
+) -> None:
+    """Fit a map to a robot's log."""
+    import sensorimotor_agents
+    from sensorimotor_agents.cli.settings import parse_settings
+    from sensorimotor_gym.checks import check_choice
+
+    maps = ["BeliefMap", "TMGWR", "TGNG", "GNG", "GWR"]
+    kind = getattr(sensorimotor_agents, check_choice("--method", method, maps))
+    columns = sensors.split(",") if sensors else None
+    learner = kind(**parse_settings(settings or [], kind))
+    result = sensorimotor_agents.map_log(
+        log, action, out, learner=learner, sensors=columns, episode=episode, state=state
+    )
+    print(f"{len(result.nodes):,} rows of {result.log.sensor_names}; {result.log.action_names}")
+    print(f"{method}: {learner.n_nodes} nodes, {learner.n_links} links")
+    print(
+        f"Next-step error on the last quarter, held out: {result.error:.3f} of the variance; "
+        f'"nothing changes" gets {result.baseline:.3f}'
+    )
+    if result.purity is not None:
+        print(f"Purity: {result.purity:.1%}")
+    print(f"Wrote map.npz, map.graphml, nodes.csv and map.png to {out}")
+
+
+def main() -> None:
+    """Runs the command line. A user's mistake gets one line, and no traceback."""
+    warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
+    try:
+        code = app(standalone_mode=False)
+    except typer.TyperException as error:
+        text = error.format_message()
+        sys.exit(text if text.startswith("Usage") else f"error: {text}")
+    except typer.Abort:
+        sys.exit(130)
+    except (ValueError, OSError, MissingExtraError) as error:
+        sys.exit(f"error: {' '.join(str(error).split())}")
+    sys.exit(code)

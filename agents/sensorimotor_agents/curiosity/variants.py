@@ -1,0 +1,53 @@
+"""CBIM's variants with memory. Each swaps parts of CBIM, and adds no logic.
+
+The first two are from Ontiveros and Sutherland, "Robotic Curiosity and Memory".
+"""
+
+from typing import Any
+
+import gymnasium as gym
+
+from sensorimotor_agents.curiosity.cbim import CBIM
+from sensorimotor_agents.curiosity.experts import ElmanExpert
+from sensorimotor_agents.curiosity.memory import MemoryExperts
+from sensorimotor_agents.curiosity.reducible import ReducibleError
+from sensorimotor_agents.curiosity.tree import ErrorRegions
+
+
+class FixWinCBIM(CBIM):
+    """CBIM whose context is the last `window` steps (section 2.2). Other settings are CBIM's."""
+
+    def __init__(self, env: gym.Env[Any, Any], *, window: int = 2, **settings: Any) -> None:
+        super().__init__(env, window=window, **settings)
+
+
+class MonoCBIM(CBIM):
+    """CBIM with one Elman network in place of local experts (section 2.3).
+
+    Args:
+        env: The env to learn in.
+        context_size: The number of hidden units that the network feeds back.
+        **settings: Those of CBIM.
+    """
+
+    def __init__(self, env: gym.Env[Any, Any], *, context_size: int = 4, **settings: Any) -> None:
+        settings.setdefault("experts", ElmanExpert(context_size=context_size))
+        super().__init__(env, **settings)
+
+
+class MemoryCBIM(CBIM):
+    """CBIM with a learned global memory under its local experts, and no window to set.
+
+    Its defaults are `ErrorRegions()`, `MemoryExperts()` and `ReducibleError()`, with 10
+    candidates and random runs of 10. Other settings are CBIM's.
+    """
+
+    def __init__(self, env: gym.Env[Any, Any], **settings: Any) -> None:
+        defaults: dict[str, Any] = {
+            "regions": ErrorRegions(),
+            "experts": MemoryExperts(),
+            "progress": ReducibleError(),
+            "candidates": 10,
+            "random_run": 10,
+        }
+        super().__init__(env, **defaults | settings)
