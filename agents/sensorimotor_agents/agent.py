@@ -108,11 +108,13 @@ class Agent:
             The action or batch of actions, and the state for the next call.
         """
         batch = self.sensors.unbatch(observation)
-        rows = self.sensors.read_all([observation] if batch is None else batch)
+        rows: Any = [observation] if batch is None else batch
+        if batch is not None or not self.sensors.is_flat:  # Else the learner's own check will do.
+            rows = self.sensors.read_all(rows)
         if state is not None and len(state) != len(rows):
             raise ValueError(f"the state is of {len(state)} envs, but got {len(rows)} observations")
         fresh = state is None or (episode_start is not None and episode_start)
-        starts = np.full(len(rows), fresh, bool).tolist()
+        starts = [fresh] * len(rows) if type(fresh) is bool else np.full(len(rows), fresh, bool)
         state = state or tuple(self._new_stream() for _ in rows)
         steps = zip(state, rows, starts, strict=True)
         actions = [self._decide(*step, deterministic) for step in steps]

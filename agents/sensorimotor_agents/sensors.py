@@ -17,6 +17,7 @@ class Sensors:
     Attributes:
         flat_space: The Box that those vectors lie in.
         size: Their length.
+        is_flat: Whether an observation is such a vector already.
     """
 
     def __init__(self, space: spaces.Space[Any]) -> None:
@@ -31,11 +32,11 @@ class Sensors:
         flat_space = spaces.flatten_space(space)
         assert isinstance(flat_space, spaces.Box)
         self.flat_space = flat_space
-        self._is_flat = isinstance(space, spaces.Box) and len(space.shape) == 1
+        self.is_flat = isinstance(space, spaces.Box) and len(space.shape) == 1
 
     def read(self, observation: Any) -> Any:
         """Returns one observation as a vector."""
-        return observation if self._is_flat else spaces.flatten(self.space, observation)
+        return observation if self.is_flat else spaces.flatten(self.space, observation)
 
     def read_all(self, observations: Any) -> Array:
         """Returns a sequence of observations as a checked table."""
@@ -45,7 +46,7 @@ class Sensors:
                     raise ValueError(
                         f"observations[{step}] is {observation!r}, which is not in {self.space}"
                     )
-        if not self._is_flat:
+        if not self.is_flat:
             observations = [self.read(observation) for observation in observations]
         return check_observations(observations, self.size)
 

@@ -1,6 +1,7 @@
 """Reads the text formats: plain, a spreadsheet's CSV, MovingAI's `.map`, and micromouse."""
 
 import csv
+import functools
 import re
 
 import numpy as np
@@ -43,6 +44,7 @@ def from_text(text: str) -> Layout:
     return from_rows(body, TEXT, first + 1)
 
 
+@functools.lru_cache(maxsize=256)
 def _plain(cell: str) -> str:
     """Returns a cell without its padding, and a number such as 1.000e+00 as its one digit."""
     return re.sub(r"^([01])([.,]0*)?([eE][+-]?0+)?$", r"\1", cell.strip())

@@ -68,3 +68,27 @@ def test_a_mistake_gets_one_line_that_names_it(value, action, message, tmp_path)
     assert (done.returncode, done.stderr.count("\n")) == (1, 1)
     assert message in done.stderr
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("1,5;1.400;up", "'1.4' has a point where other numbers have a comma"),
+        ('1,"1,400",up', "the comma in '1,400' may mark decimals or thousands"),
+        ("1,inf,up", "'inf' is not a number"),
+    ],
+)
+def test_a_number_that_could_be_misread_is_refused(row, message, tmp_path):
+    (tmp_path / "log").write_text(f"{row}\n" * 9)
+    with pytest.raises(ValueError, match=f"row 1, column 2: {message}"):
+        read_log(tmp_path / "log", 3)
+
+
+def test_comments_and_gaps_keep_the_line_numbers_and_a_long_row_is_refused(tmp_path):
+    rows = ["# robot 4", "x,move", *["2,1", "1,2", "", "# lunch", ",,"] * 4]
+    (tmp_path / "log").write_text("\n".join(rows))
+    log = read_log(tmp_path / "log", "move")
+    assert (log.lines[:4].tolist(), log.action_names) == ([3, 4, 8, 9], ["1", "2"])
+    (tmp_path / "log").write_text("\n".join([*rows, "1,2,3"]))
+    with pytest.raises(ValueError, match="row 23 has a value in column 3"):
+        read_log(tmp_path / "log", "move")

@@ -86,6 +86,23 @@ def test_harder_worlds(settings, teleports, purity):
     assert score.nodes <= 1.1
 
 
+@pytest.mark.parametrize("sensors", [24, 256])
+@pytest.mark.parametrize("noise", [0, 0.04, 0.1])
+@pytest.mark.parametrize("encoding", ["linear", "waves", "codes"])
+def test_many_sensors_that_encode_the_place(encoding, noise, sensors):
+    rng = np.random.default_rng(913)
+    mixing, codes = rng.normal(size=(2, sensors)), rng.normal(size=(9, 9, sensors))
+
+    def change(cells):
+        if encoding == "codes":
+            clean = codes[tuple(cells.astype(int).T)]
+        else:
+            clean = cells @ mixing if encoding == "linear" else 2 * np.cos(cells @ mixing + 1)
+        return clean + rng.normal(0, noise, clean.shape)
+
+    assert_true_map(learn(open_maze("maze7"), 0, 4000, change))
+
+
 def test_a_large_maze():
     score = learn(open_maze(random_maze(912, 32), 1 / 3), 0, steps=150_000)
     assert score.purity >= 0.99

@@ -1,13 +1,18 @@
+import re
 import warnings
 
+import numba
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import sensorimotor_agents
 from sensorimotor_agents import TMGWR
 from sensorimotor_agents.maps.graph import NONE, live_slots
+from sensorimotor_agents.maps.index import nearest
 from sensorimotor_agents.maps.links import live_links
+from sensorimotor_gym.compiling.decorators import OPTIONS
 
 
 @given(
@@ -47,3 +52,13 @@ def test_the_index_finds_the_nearest_node(seed, sensors, spread):
     distances = np.linalg.norm(probes[:, None] - m.prototypes, axis=2)
     found = np.searchsorted(m.node_ids, m.predict(probes, np.zeros(100, int)))
     np.testing.assert_allclose(distances[np.arange(100), found], distances.min(axis=1), atol=1e-3)
+
+
+@pytest.mark.skipif(numba.config.BOUNDSCHECK, reason="bounds checks rule vector instructions out")
+def test_the_winner_search_compiles_to_vector_instructions():
+    graph = TMGWR().fit([[0, 0], [1, 0]], [0]).graph
+    search = numba.njit(**OPTIONS)(lambda index, query: nearest(index, query, True))
+    assert search(graph.index, np.array([1.0, 0, 1, 0])) == (1, 0)
+    (code,) = search.inspect_llvm().values()
+    assert re.search(r"fmul <\d+ x float>", code), "the distances are not vectorised"
+    assert re.search(r"llvm\.smin\.v\d+i64", code), "the minimum is not vectorised"

@@ -149,11 +149,15 @@ class CBIM(Agent):
         """The error, progress, region and action of the latest steps, for plots."""
         return self.latest(self.history_size)
 
-    def latest(self, steps: int) -> History:
-        """Returns the end of `history`."""
+    def latest(self, steps: int, at_most: int | None = None) -> History:
+        """Returns the end of `history`, or a sample of that many steps from all over it."""
         end = int(self._mind.settings["steps"][0])
-        numbers = np.arange(max(0, end - min(steps, self.history_size)), end)
-        rows = self._mind.history[numbers % self.history_size]
+        first = max(0, end - min(steps, self.history_size))
+        if at_most is None or at_most >= end - first:
+            numbers = np.arange(first, end)
+        else:
+            numbers = np.linspace(first, end - 1, at_most).astype(np.int64)
+        rows = self._mind.history.take(numbers % self.history_size, axis=0)
         regions = rows[:, REGION].astype(np.int64)
         actions = self.motors.actions(rows[:, COMMAND:])
         return History(numbers, rows[:, ERROR], rows[:, PROGRESS], regions, actions)
@@ -215,7 +219,7 @@ class CBIM(Agent):
             stream.status["key"] = stream.status["draws"] = 0
         elif not stream.status["key"][0]:
             stream.status["key"] = new_keys(self._prediction_generator, 1)
-        orders = OBSERVE | CHOOSE | BEGIN * start | GREEDY * deterministic
+        orders = OBSERVE | CHOOSE | BEGIN * bool(start) | GREEDY * deterministic
         return self._order(stream, reading, orders)
 
     def _order(self, stance: Stance, reading: Any, orders: int) -> Any:

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sensorimotor_agents.logs.cells import read_table
 from sensorimotor_agents.logs.table import Column, Table
 from sensorimotor_gym.arrays import Array
 
@@ -29,7 +28,7 @@ class Log(NamedTuple):
         episode_starts: Whether each row begins an episode.
         states: Each row's true state as a number, if the log has one.
         sensor_names: The columns taken as sensors.
-        action_names: The actions, as written.
+        action_names: The actions: each word as it was first written, or each number.
         left_out: The columns that were taken for a time or an index.
         lines: The line of the file that each row is on.
     """
@@ -41,7 +40,7 @@ class Log(NamedTuple):
     sensor_names: list[str]
     action_names: list[str]
     left_out: list[str]
-    lines: list[int]
+    lines: Array
 
 
 def read_log(
@@ -61,7 +60,7 @@ def read_log(
         episode: A column whose value changes when a new episode begins.
         state: A column with the true state, for purity.
     """
-    table = read_table(Path(path))
+    table = Table(Path(path))
     action_names, actions = table.labels(table.find(action))
     if len(action_names) > min(MAX_LOG_ACTIONS, len(actions) / 2):
         raise ValueError(
@@ -71,7 +70,7 @@ def read_log(
     episodes = actions * 0 if episode is None else table.labels(table.find(episode))[1]
     starts = np.diff(episodes, prepend=-1) != 0
     roles = [table.find(column) for column in (action, episode, state) if column is not None]
-    others = [n for n in range(len(table.columns)) if n not in roles]
+    others = [n for n in range(len(table.names)) if n not in roles]
     if sensors:
         readings = {n: table.numbers(n) for n in map(table.find, sensors) if n in others}
     else:
@@ -95,7 +94,7 @@ def read_log(
 def _looks_like_clock(table: Table, column: int) -> bool:
     name = table.names[column]
     is_named = _CLOCK_NAME.fullmatch(name.lower()) and name != "T"  # That is a temperature.
-    return bool(is_named or _CLOCK_VALUE.fullmatch(table.columns[column][0]))
+    return bool(is_named or _CLOCK_VALUE.fullmatch(table.first_cell(column)))
 
 
 def _only_rises(values: Array, starts: Array, table: Table) -> bool:

@@ -10,7 +10,7 @@ from sensorimotor_agents.maps.base import Context, SensorimotorMap
 from sensorimotor_agents.maps.graph import NONE, Graph, holds
 from sensorimotor_agents.maps.recent import Recent
 from sensorimotor_agents.maps.room import has_room
-from sensorimotor_agents.maps.scale import estimate_units, is_stuck
+from sensorimotor_agents.maps.scale import estimate_units, is_stuck, mismatch
 from sensorimotor_agents.streams import START
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.checks import check_positive
@@ -182,7 +182,7 @@ class GrowingMap(SensorimotorMap):
             return steps
         seen, seen_arrivals, streams = recent.by_stream()
         units = estimate_units(seen, seen_arrivals)
-        if units is not None and np.abs(units * self.graph.gains - 1).max() > 0.05:
+        if units is not None and mismatch(units, self.graph.gains) > 0.05:
             self._start(seen[0], units)
             for key in np.unique(streams):
                 rows = streams == key

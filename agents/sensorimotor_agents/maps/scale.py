@@ -1,11 +1,15 @@
 """Finds the scale of a world from its first readings, so that defaults work in any units."""
 
+from collections import Counter
+
 import numpy as np
 
 from sensorimotor_agents.streams import START
 from sensorimotor_gym.arrays import Array
 
 _SAME_UNITS_WITHIN = 3.0
+_CLEAR_GAP = 5.0
+"""Readings nearly repeat if places are this many times further apart than the repeats."""
 _NODE_REACH = 0.6
 """About how far a node reaches under the maps' default settings, in units."""
 
@@ -13,9 +17,10 @@ _NODE_REACH = 0.6
 def estimate_units(observations: Array, arrivals: Array) -> Array | None:
     """Returns, for each sensor, the distance between neighbouring places.
 
-    That is the median step, or the spacing of the readings that repeat if those are closer. Where
-    steps vary in length it is widened until two readings in three fall near an earlier one, or a
-    world of many dimensions would get a node for every reading. None means that nothing moved.
+    That is the median step, or the spacing of the readings that repeat, or nearly do, if those are
+    closer. Where steps vary in length it is widened until two readings in three fall near an
+    earlier one, or a world of many dimensions would get a node for every reading. None means that
+    nothing moved.
     """
     changes = np.abs(np.diff(observations, axis=0))
     within_episodes = changes[arrivals[1:] != START]
@@ -28,17 +33,30 @@ def estimate_units(observations: Array, arrivals: Array) -> Array | None:
     steps = np.sort(steps[steps > 0])
     unit = stride = steps[(len(steps) - 1) // 2]
 
-    repeated = _repeated(points)
-    if len(repeated) > 1:
-        distances = squared_distances(repeated)
-        np.fill_diagonal(distances, np.inf)
-        unit = min(stride, np.sqrt(np.median(distances.min(axis=1))) or stride)
+    if len(repeated := _repeated(points)) > 1:
+        unit = min(stride, _spacing(squared_distances(repeated)) or stride)
     if np.mean(np.abs(steps - stride) < 0.02 * stride) < 0.3:
-        to_earlier = np.where(np.tri(len(points), k=-1), squared_distances(points), np.inf)
-        reach = np.sqrt(np.quantile(to_earlier[1:].min(axis=1), 2 / 3))
+        distances = squared_distances(points)
+        to_earlier = np.where(np.tri(len(points), k=-1), distances, np.inf).min(axis=1)
+        reach = np.sqrt(np.quantile(to_earlier[1:], 2 / 3))
+        firsts = np.flatnonzero(to_earlier > (3 * reach) ** 2)
+        if len(repeated) < 2 < len(firsts):
+            spacing = _spacing(distances[np.ix_(firsts, firsts)])
+            unit = min(unit, spacing) if spacing > _CLEAR_GAP * reach else unit
         unit = max(unit, reach / _NODE_REACH)
     units: Array = gauges * unit
     return units
+
+
+def _spacing(distances: Array) -> float:
+    """Returns the median distance to the nearest other point, given all squared distances."""
+    np.fill_diagonal(distances, np.inf)
+    return float(np.sqrt(np.median(distances.min(axis=1))))
+
+
+def mismatch(units: Array, gains: Array) -> float:
+    """Returns how far new units are from a graph's, as a share, but for a tenth of the sensors."""
+    return float(np.sort(np.abs(units * gains - 1))[-1 - len(units) // 10])
 
 
 def is_stuck(observations: Array) -> bool:
@@ -59,10 +77,10 @@ def _gauges(changes: Array) -> Array:
 
 
 def _repeated(points: Array) -> Array:
-    ordered = points[np.lexsort(points.T)]
-    again = np.append(False, (ordered[1:] == ordered[:-1]).all(axis=1))
-    second_sightings: Array = ordered[1:][again[1:] & ~again[:-1]]
-    return second_sightings
+    """Returns one of each point that occurs more than once."""
+    counts = Counter(map(bytes, np.ascontiguousarray(points + 0.0)))  # The sum turns -0.0 into 0.0.
+    rows = b"".join(row for row, count in counts.items() if count > 1)
+    return np.frombuffer(rows).reshape(-1, points.shape[1])
 
 
 def squared_distances(points: Array) -> Array:

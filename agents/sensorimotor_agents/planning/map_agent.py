@@ -129,8 +129,10 @@ class MapAgent(Agent):
         action = self._planner.best_action(stream)
         if action is None:
             # With no way known it wanders; deterministically, by the number of the step.
-            seeded = np.random.default_rng(stream.steps)
-            action = self._wander(stream, seeded if deterministic else self._prediction_generator)
+            generator = self._prediction_generator
+            action = self._wander(
+                stream, np.random.default_rng(stream.steps) if deterministic else generator
+            )
         return self._take(stream, action)
 
     def _follow(self, journey: Journey, reading: Any, start: bool, learn: bool) -> None:

@@ -10,6 +10,8 @@ from sensorimotor_agents.wrappers.bonus import Bonus
 from sensorimotor_agents.wrappers.followers import CuriosityFollower
 from sensorimotor_gym.arrays import Array
 
+_PLOTTED_STEPS = 20_000
+
 
 class CuriosityWrapper(LearningWrapper):
     """Trains a curious agent under any policy, and adds its learning progress to the reward.
@@ -38,7 +40,8 @@ class CuriosityWrapper(LearningWrapper):
     def _paint(self, frame: Array) -> Array:
         from sensorimotor_agents.drawing.curiosity import paint_curves
 
-        return paint_curves(frame, self.agent.history, self._describe())
+        history = self.agent.latest(self.agent.history_size, _PLOTTED_STEPS)
+        return paint_curves(frame, history, self._describe())
 
     def _describe(self) -> str:
         history = self.agent.latest(100)

@@ -66,7 +66,9 @@ class MapFollower:
         if self._use_estimate:
             estimate = self._learner.estimate(self.context)
             space = self.space
-            observation = estimate.astype(space.dtype).clip(space.low, space.high)
+            observation = np.minimum(
+                np.maximum(estimate.astype(space.dtype), space.low), space.high
+            )
         return observation, reward
 
     def _count(self, node: int, start: bool) -> float:

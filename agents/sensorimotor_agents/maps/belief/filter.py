@@ -169,6 +169,9 @@ def _jump(
     if is_hopeless(beam, max(log_each + log_gaussian(0, numbers["tight"], len(reading)), log_new)):
         return
     first, second = closest(graph, reading)
+    gap = math.inf if first == VACANT else separation(graph.gains, graph.vectors[first], reading)
+    if first != VACANT and numbers["scattered"]:
+        log_new = max(log_new, log_jump + _log_near_old(numbers, gap, len(reading)) - math.log(2))
     if fresh or numbers["look_alikes"]:
         starts = numbers["starts"] * fresh
         log_new -= math.log(1 + starts)
@@ -180,11 +183,21 @@ def _jump(
         for slot in (first, second):
             if slot != VACANT:
                 _offer_node(graph, numbers, beam, slot, parent, log_each)
-    if first == VACANT or separation(graph.gains, graph.vectors[first], reading) >= REACH**2:
+    if gap >= REACH**2:
         share = numbers["tight_share"]
         nowhere = (NONE, NONE)
         for doubt, chance in ((numbers["tight"], share), (numbers["wide"], 1 - share)):
             offer(beam, graph.gains, nowhere, reading, doubt, parent, log_new + math.log(chance))
+
+
+@inline
+def _log_near_old(numbers: Any, gap: float, sensors: int) -> float:
+    """The density of a new place that lies at any distance from an old one, beyond tight noise.
+
+    With many sensors the background alone loses to wide noise round the nearest node by a factor
+    that grows with each sensor, so that neighbours would pass for stray readings of one another.
+    """
+    return log_gaussian(gap, max(gap / sensors, 4 * numbers["tight"]), sensors)
 
 
 @subroutine

@@ -17,7 +17,7 @@ from sensorimotor_agents.maps.graph import NONE
 from sensorimotor_agents.maps.links import link_shares, live_links
 from sensorimotor_agents.maps.recent import MOST_KEPT_VALUES, Recent
 from sensorimotor_agents.maps.room import with_nodes
-from sensorimotor_agents.maps.scale import is_stuck
+from sensorimotor_agents.maps.scale import is_stuck, mismatch
 from sensorimotor_agents.streams import START, Stream
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.compiling import Direct
@@ -179,7 +179,7 @@ class BeliefMap(SensorimotorMap):
             found = calibrate(observations, arrivals, max(int(arrivals.max()) + 1, 1))
         blurred = found is not None and bool(found.model.numbers["blurred"][0])
         if found is not None:
-            agrees = np.abs(found.units * self.graph.gains - 1).max() < 0.1
+            agrees = mismatch(found.units, self.graph.gains) < 0.1
             self._calibrated = bool(agrees and not (blurred or early or is_stuck(observations)))
         # Clean readings with futures that differ hint at places that look alike.
         clean = numbers["tight_share"] > 0.97 and numbers["tight"] < 0.01

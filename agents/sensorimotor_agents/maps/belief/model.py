@@ -32,6 +32,7 @@ NUMBERS = np.dtype(
         ("first_tries", "f8"),  # and behind the outcomes
         ("starts", "f8"),  # episodes counted at nodes
         ("surprises", "i8"),  # steps that no link foresaw, from a well-tried action
+        ("scattered", "i8"),  # whether places are distinct, but at no regular spacing
         ("blurred", "i8"),  # whether shifts are regular but no single reading shows one
         ("actions", "i8"),  # one more than the highest action learned from
         ("look_alikes", "i8"),  # whether several nodes may share a prototype

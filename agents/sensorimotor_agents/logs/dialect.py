@@ -1,0 +1,75 @@
+"""Finds out how a text table was saved, from its first lines."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+NUMBER = re.compile(r"[+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d+)?")
+
+_SAMPLED_LINES = 200
+
+
+class Dialect(NamedTuple):
+    """The form of a table.
+
+    Attributes:
+        separator: What stands between the cells.
+        decimal_commas: Whether some numbers have a comma.
+        header: The columns' names, if the table has any.
+        width: The number of columns.
+        skipped: The number of lines before the first row of values.
+    """
+
+    separator: str
+    decimal_commas: bool
+    header: tuple[str, ...]
+    width: int
+    skipped: int
+
+
+def find_dialect(text: str) -> Dialect:
+    """Returns the form of a table. Any title above it is skipped."""
+    lines = text.split("\n", _SAMPLED_LINES)[:_SAMPLED_LINES]
+    filled = [line for line in lines if line.strip()]
+    # A tab or a semicolon outranks a comma, which may then be a decimal mark.
+    separator = next((mark for mark in "\t;,|" if _most(mark in line for line in filled)), " ")
+    rows = {n: cells for n, line in enumerate(lines) if (cells := _cells(line, separator))}
+    width = Counter(map(len, rows.values())).most_common(1)[0][0] if rows else 0
+    first = next((n for n, cells in rows.items() if not _is_title(cells, width)), 0)
+    values = [cells for n, cells in rows.items() if n >= first]
+    commas = any("," in cell and NUMBER.fullmatch(cell) for cells in values for cell in cells)
+    if not _has_header(values[:20], width):
+        return Dialect(separator, commas, (), width, first)
+    return Dialect(separator, commas, rows[first], max(width, len(rows[first])), first + 1)
+
+
+def _cells(line: str, separator: str) -> tuple[str, ...]:
+    """Returns a line's cells without the empty ones at its end. A comment has none."""
+    (raw,) = csv.reader([line], delimiter=separator, skipinitialspace=True)
+    cells = [cell.strip() for cell in raw]
+    while cells and not cells[-1]:
+        cells.pop()
+    return () if len(cells) == 1 and cells[0].startswith("#") else tuple(cells)
+
+
+def _has_header(rows: list[tuple[str, ...]], width: int) -> bool:
+    """A header has mostly words above the columns that hold numbers."""
+    tops = [
+        top.lower()
+        for n, top in enumerate(rows[0][:width] if rows else ())
+        if top and _most(NUMBER.fullmatch("".join(row[n : n + 1])) for row in rows[1:])
+    ]
+    return _most(not NUMBER.fullmatch(top) and top not in ("nan", "na", "n/a") for top in tops)
+
+
+def _is_title(cells: tuple[str, ...], width: int) -> bool:
+    """A title starts with words, and fills at most half of a row."""
+    is_short = len(cells) < width and 2 * sum(map(bool, cells)) <= width + 1
+    return is_short and not NUMBER.fullmatch(cells[0])
+
+
+def _most(flags: Iterable[object]) -> bool:
+    votes = [bool(flag) for flag in flags]
+    return 2 * sum(votes) > len(votes)
