@@ -1,6 +1,8 @@
-"""Times two jobs in turn, so that a busy machine slows both alike."""
+"""Times two jobs in turn, so that a busy machine slows both alike, and prints the tables."""
 
+import gc
 import time
+import timeit
 from collections.abc import Callable
 from typing import Any
 
@@ -48,17 +50,34 @@ def counted(items: int, work: Callable[[], object]) -> Job:
     return lambda: (work(), items)[1]
 
 
-def header(title: str) -> None:
-    print(f"\n| {title} | A second | Peer | Peer, a second | Ratio | Target |\n{'|---' * 6}|")
+def seconds(work: Callable[[], object], rounds: int = 3) -> float:
+    """Returns the shortest time that `work` took."""
+    return min(timeit.repeat(work, "gc.enable()", number=1, repeat=rounds, globals={"gc": gc}))
 
 
-def compare(
-    name: str, ours: Job, peer_name: str, peer: Job, target: float | None, rounds: int = 5
-) -> None:
-    rate, peer_rate = rates(ours, peer, rounds)
-    verdict = "" if target is None else f"{target:g}" + " (missed)" * (rate / peer_rate < target)
-    cells = name, _round(rate), peer_name, _round(peer_rate), f"{rate / peer_rate:.3g}", verdict
+def row(*cells: str) -> None:
     print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def table(*titles: str) -> None:
+    print()
+    row(*titles)
+    print("|---" * len(titles) + "|")
+
+
+def header(title: str, peer: str) -> None:
+    table(title, "A second", peer, "Ratio", "Target")
+
+
+def verdict(target: float, met: bool) -> str:
+    return f"{target:g}" if met else f"{target:g} (missed)"
+
+
+def compare(name: str, ours: Job, peer: Job, target: float | None = None, rounds: int = 5) -> None:
+    rate, peer_rate = rates(ours, peer, rounds)
+    ratio = rate / peer_rate
+    met = "" if target is None else verdict(target, ratio >= target)
+    row(name, _round(rate), _round(peer_rate), f"{ratio:.3g}", met)
 
 
 def _round(rate: float) -> str:

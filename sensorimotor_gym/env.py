@@ -51,6 +51,11 @@ class WorldEnv(gym.Env[Array, Any]):
     ) -> None:
         modes = [None, *self.metadata["render_modes"]]
         self.render_mode = check_choice("render_mode", render_mode, modes)
+        if observation_space.shape != world.observations.shape[1:]:
+            raise ValueError(
+                f"the world has {world.observations.shape[1]} sensors, but the observation space "
+                f"has shape {observation_space.shape}"
+            )
         self.observation_space = observation_space
         self.action_space = gym.spaces.Discrete(world.n_actions) if motors is None else motors
         self.screen = Screen(self)
@@ -72,11 +77,11 @@ class WorldEnv(gym.Env[Array, Any]):
 
     def make_painter(self) -> Painter:
         """Returns the painter of this world, which is the first use of pygame."""
-        raise NotImplementedError
+        raise NotImplementedError(f"to draw frames, {type(self).__name__} needs a make_painter")
 
     def describe(self, world: World, trail: Sequence[int], observation: Array) -> str:
         """Returns the picture of `render_mode="ansi"`."""
-        raise NotImplementedError
+        raise NotImplementedError(f"to render text, {type(self).__name__} needs a describe")
 
     def action_for_key(self, key: str) -> Any:
         """Returns the action that a key in `keys` takes now."""

@@ -24,16 +24,30 @@ _TABLE: dict[str, tuple[str, int | None, dict[str, Any]]] = {
 ENV_IDS = tuple(_TABLE)
 
 
+def register_world(
+    env_id: str, entry_point: Any, max_episode_steps: int | None = None, **settings: Any
+) -> None:
+    """Adds a `WorldEnv` to Gymnasium's registry, with its native vector env.
+
+    Args:
+        env_id: The id, such as `Ring-v0`.
+        entry_point: The class or, so that worker processes can find it too, `"module:Class"`.
+        max_episode_steps: The step limit, if any.
+        **settings: The keyword arguments of the class.
+    """
+    gym.register(
+        env_id,
+        entry_point=entry_point,
+        vector_entry_point=f"sensorimotor_gym.vector:{env_id}",
+        max_episode_steps=max_episode_steps,
+        kwargs=settings,
+        # The env makes both checks itself, and each wrapper would slow a step by a fifth.
+        order_enforce=False,
+        disable_env_checker=True,
+    )
+
+
 def register_envs() -> None:
-    """Adds every id to Gymnasium's registry."""
+    """Registers every id in the table."""
     for env_id, (entry_point, step_limit, settings) in _TABLE.items():
-        gym.register(
-            env_id,
-            entry_point=entry_point,
-            vector_entry_point=f"sensorimotor_gym.vector:{entry_point.partition(':')[2]}",
-            max_episode_steps=step_limit,
-            kwargs=settings,
-            # The env makes both checks itself, and each wrapper would slow a step by a fifth.
-            order_enforce=False,
-            disable_env_checker=True,
-        )
+        register_world(env_id, entry_point, step_limit, **settings)

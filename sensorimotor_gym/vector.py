@@ -30,7 +30,7 @@ class WorldVectorEnv(gym.vector.VectorEnv[Array, Any, Any]):
     """Many copies of a world. Under one seed they behave exactly as single envs would.
 
     Args:
-        entry_point: The class of the single env, as `module:name`.
+        entry_point: The class of the single env, or its `module:name`.
         num_envs: The number of copies.
         max_episode_steps: The step limit; None or -1 for none.
         autoreset_mode: When a copy whose episode has ended is reset.
@@ -39,7 +39,7 @@ class WorldVectorEnv(gym.vector.VectorEnv[Array, Any, Any]):
 
     def __init__(
         self,
-        entry_point: str,
+        entry_point: Any,
         num_envs: int = 1,
         max_episode_steps: int | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
@@ -48,9 +48,12 @@ class WorldVectorEnv(gym.vector.VectorEnv[Array, Any, Any]):
         self.num_envs = check_integer("num_envs", num_envs, 1)
         self.render_mode = settings.get("render_mode")
         check_choice("a vector env's render_mode", self.render_mode, [None, "rgb_array", "ansi"])
-        env: Any = load_env_creator(entry_point)(**settings)
+        creator = entry_point if callable(entry_point) else load_env_creator(entry_point)
+        env: Any = creator(**settings)
         self.single: WorldEnv = env
-        self.autoreset_mode = AutoresetMode(autoreset_mode)
+        name = getattr(autoreset_mode, "value", autoreset_mode)
+        modes = [mode.value for mode in AutoresetMode]
+        self.autoreset_mode = AutoresetMode(check_choice("autoreset_mode", name, modes))
         self.metadata = env.metadata | {"autoreset_mode": self.autoreset_mode}
         self.single_observation_space = env.observation_space
         self.single_action_space = env.action_space
@@ -156,8 +159,9 @@ class WorldVectorEnv(gym.vector.VectorEnv[Array, Any, Any]):
     def _bad_actions(self, actions: Any) -> ValueError:
         rows = np.atleast_1d(actions)
         space = self.single_action_space
-        odd = next((row for row in rows if row not in space), f"{len(rows)} of them")
-        return ValueError(f"actions must be {self.num_envs} of {space}, got {odd}")
+        odd = next((row for row in rows if row not in space), None)
+        found = f"{len(rows)} of them" if odd is None else f"{odd} among them"
+        return ValueError(f"each of {self.num_envs} copies needs an action in {space}, got {found}")
 
     def _restart(self, mask: Array, world: World) -> Array:
         readings = np.empty(self._shape, np.float32)
@@ -190,8 +194,7 @@ class WorldVectorEnv(gym.vector.VectorEnv[Array, Any, Any]):
 
 
 def __getattr__(name: str) -> Any:
-    """Gives the vector entry point of the env class of that name."""
-    for spec in gym.registry.values():
-        if spec.vector_entry_point == f"{__name__}:{name}":
-            return partial(WorldVectorEnv, str(spec.entry_point))
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    """Gives the vector entry point of the id `name`, so that it can be registered as a string."""
+    if name not in gym.registry:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return partial(WorldVectorEnv, gym.registry[name].entry_point)

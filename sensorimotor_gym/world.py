@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sensorimotor_gym.arrays import Array
+from sensorimotor_gym.checks import check_number
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +35,9 @@ class World:
     slip_probability: float = 0.0
 
     def __post_init__(self) -> None:
+        for name in ("next_states", "start_states"):
+            if np.asarray(getattr(self, name)).dtype == bool:
+                raise ValueError(f"{name} must hold the numbers of states, not a mask")
         for name, dtype in [
             ("next_states", np.int32),
             ("observations", np.float32),
@@ -42,6 +46,7 @@ class World:
             ("start_states", np.int32),
         ]:
             object.__setattr__(self, name, np.ascontiguousarray(getattr(self, name), dtype))
+        self._check()
 
     @property
     def n_states(self) -> int:
@@ -52,3 +57,33 @@ class World:
     def n_actions(self) -> int:
         """The number of actions."""
         return int(self.next_states.shape[1])
+
+    def _check(self) -> None:
+        """Refuses tables that do not fit together, since kernels look them up unchecked."""
+        if self.next_states.ndim != 2 or not self.next_states.size:
+            raise ValueError(f"next_states must be (states, actions), got {self.next_states.shape}")
+        states = self.n_states
+        for name, shape in [
+            ("observations", (states, self.observations.shape[-1])),
+            ("rewards", self.next_states.shape),
+            ("terminal", (states,)),
+            ("start_states", (max(self.start_states.size, 1),)),
+        ]:
+            if (found := getattr(self, name).shape) != shape:
+                raise ValueError(f"{name} must have shape {shape}, got {found}")
+        for name in ("next_states", "start_states"):
+            table = getattr(self, name)
+            if len(odd := table[(table < 0) | (table >= states)]):
+                raise ValueError(f"{name} must hold states from 0 to {states - 1}, got {odd[0]}")
+        if not (np.isfinite(self.observations).all() and np.isfinite(self.rewards).all()):
+            raise ValueError("observations and rewards must be finite")
+        check_number("noise_probability", self.noise_probability, 0, 1)
+        check_number("noise_variance", self.noise_variance)
+        check_number("slip_probability", self.slip_probability, 0, 1)
+
+
+def check_world(world: object) -> World:
+    """Returns `world` if it is a world's tables."""
+    if not isinstance(world, World):
+        raise TypeError(f"world must be the tables, env.unwrapped.world, got {world!r:.80}")
+    return world

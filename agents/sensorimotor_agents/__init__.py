@@ -6,4 +6,11 @@ the libraries that it needs.
 
 import lazy_loader
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__getattr__, _, _names = lazy_loader.attach_stub(__name__, __file__)
+
+# `import *` and `help` load every name that is listed, and the Vec wrappers need an extra.
+__all__ = [name for name in _names if not name.startswith("Vec")]
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

@@ -1,3 +1,4 @@
+from .caps import NodeLimitWarning as NodeLimitWarning
 from .curiosity.cbim import CBIM as CBIM
 from .curiosity.experts import ElmanExpert as ElmanExpert
 from .curiosity.experts import LocalExperts as LocalExperts
@@ -10,9 +11,9 @@ from .curiosity.variants import FixWinCBIM as FixWinCBIM
 from .curiosity.variants import MemoryCBIM as MemoryCBIM
 from .curiosity.variants import MonoCBIM as MonoCBIM
 from .drawing.gif import save_gif as save_gif
+from .experiments.bayes import bayes_accuracy as bayes_accuracy
 from .experiments.figures.curiosity import plot_forecast_errors as plot_forecast_errors
 from .experiments.figures.maps import plot_map_scores as plot_map_scores
-from .experiments.limits import bayes_accuracy as bayes_accuracy
 from .experiments.limits import optimal_return as optimal_return
 from .experiments.limits import prediction_floor as prediction_floor
 from .experiments.metrics import forecast_error as forecast_error
@@ -34,7 +35,6 @@ from .maps.base import SensorimotorMap as SensorimotorMap
 from .maps.belief.map import BeliefMap as BeliefMap
 from .maps.gng import GNG as GNG
 from .maps.gwr import GWR as GWR
-from .maps.room import NodeLimitWarning as NodeLimitWarning
 from .maps.tgng import TGNG as TGNG
 from .maps.tmgwr import TMGWR as TMGWR
 from .planning.map_agent import MapAgent as MapAgent

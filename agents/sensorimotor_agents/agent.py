@@ -39,12 +39,14 @@ class Agent:
         self._episode = Episode(0, None)
         self._loaded = False
 
-    def learn(self, total_timesteps: int, progress_bar: bool = False) -> Self:
+    def learn(self, total_timesteps: float, progress_bar: bool = False) -> Self:
         """Takes that many steps in the env, going on from where the last call stopped.
 
         Ctrl-C takes effect at the end of a step, so the agent stays whole and can go on.
         """
-        total = check_integer("total_timesteps", total_timesteps)
+        is_whole = isinstance(total_timesteps, float) and total_timesteps.is_integer()  # As in 1e5.
+        total = int(total_timesteps) if is_whole else total_timesteps
+        total = check_integer("total_timesteps", total)
         starts: Any = range(0, total, _STEPS_BETWEEN_REPORTS)
         if progress_bar:
             from rich.progress import track
@@ -178,7 +180,8 @@ def check_env(env: Any) -> gym.Env[Any, Any]:
     """Returns `env` if it is a single Gymnasium env."""
     if not isinstance(env, gym.Env):
         raise TypeError(
-            f"env must be one Gymnasium env, from gym.make, got {env!r:.80}; for a vector env, "
-            "wrap each copy, or use VecMapWrapper or VecCuriosityWrapper"
+            f"env must be one Gymnasium env, from gym.make, got {env!r:.80}; for Gymnasium's "
+            "vector envs, wrap each copy; for Stable-Baselines3's, use VecMapWrapper or "
+            "VecCuriosityWrapper"
         )
     return env

@@ -1,6 +1,8 @@
-"""Imports the libraries that only an extra installs."""
+"""Names the extra that brings a missing library."""
 
+import contextlib
 import importlib
+from collections.abc import Iterator
 from typing import Any
 
 
@@ -8,11 +10,18 @@ class MissingExtraError(ImportError):
     """A feature needs a library that is not installed."""
 
 
-def require(module: str, extra: str) -> Any:
-    """Returns a module, or says which extra brings it."""
+@contextlib.contextmanager
+def needs_extra(extra: str) -> Iterator[None]:
+    """Makes an import that fails inside say how to install the library."""
     try:
-        return importlib.import_module(module)
+        yield
     except ModuleNotFoundError as error:
         raise MissingExtraError(
             f'this needs {error.name}; from the project\'s folder, run pip install ".[{extra}]"'
         ) from error
+
+
+def require(module: str, extra: str) -> Any:
+    """Returns a module that an extra brings."""
+    with needs_extra(extra):
+        return importlib.import_module(module)

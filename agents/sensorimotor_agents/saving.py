@@ -34,6 +34,7 @@ _CLASSES = {
         "maps.belief.beam": "Beam",
         "maps.belief.map": "BeliefMap",
         "maps.belief.model": "Model",
+        "maps.belief.review": "Reviewer",
         "maps.gng": "GNG GNGRule",
         "maps.graph": "Graph",
         "maps.growing": "Place",

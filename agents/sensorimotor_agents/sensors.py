@@ -52,6 +52,9 @@ class Sensors:
 
     def unbatch(self, observation: Any) -> list[Any] | None:
         """Returns the observations in a vector env's batch, or None if this is a single one."""
+        with_info = type(observation) is tuple and observation and type(observation[-1]) is dict
+        if with_info and not isinstance(self.space, spaces.Tuple):
+            raise ValueError("pass the observation alone, not the env's (observation, ..., info)")
         return _unbatch(self.space, observation)
 
 

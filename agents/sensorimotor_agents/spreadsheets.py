@@ -1,11 +1,14 @@
 """Writes tables in which users' text stays text."""
 
 import os
+import re
 from typing import Any
 
 import pandas as pd
 
 from sensorimotor_gym.files import replacing
+
+_NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]+)?")
 
 
 def write_csv(table: pd.DataFrame, path: str | os.PathLike[str]) -> None:
@@ -19,4 +22,4 @@ def write_csv(table: pd.DataFrame, path: str | os.PathLike[str]) -> None:
 
 def _as_text(value: Any) -> Any:
     risky = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{value}" if risky else value
+    return f"'{value}" if risky and not _NUMBER.fullmatch(value) else value

@@ -68,7 +68,7 @@ def check_actions(actions: Any, n_actions: int) -> Array:
     if values.ndim != 1 or values.dtype.kind not in "iufb":
         raise ValueError(
             f"actions must be a flat array of integers, got shape {values.shape} "
-            f"and type {values.dtype}"
+            f"and type {values.dtype}; MapWrapper cuts other kinds of action into bins"
         )
     known = (values >= 0) & (values < n_actions)
     if values.dtype.kind == "f":

@@ -12,7 +12,7 @@ from sensorimotor_gym.env import Painter, WorldEnv
 from sensorimotor_gym.maze.layout import Cell
 from sensorimotor_gym.maze.reading import read_layout
 from sensorimotor_gym.maze.rules import Maze
-from sensorimotor_gym.rendering.text import maze_text
+from sensorimotor_gym.maze.text import maze_text
 from sensorimotor_gym.world import World
 
 _NOISE_MARGIN = 8  # Standard deviations; further out than any draw can be.
@@ -87,6 +87,11 @@ class MazeEnv(WorldEnv):
         from sensorimotor_gym.rendering.maze import MazePainter
 
         return MazePainter(self.layout, self.positions, self.sensor)
+
+    @property
+    def floor_plan(self) -> Painter | None:
+        """The painter, if readings are places in its picture, for a map to be drawn there."""
+        return self.painter if self.sensor == "position" else None
 
     def describe(self, world: World, trail: Sequence[int], observation: Array) -> str:
         """Returns the maze as text."""

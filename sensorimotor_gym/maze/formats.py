@@ -1,17 +1,15 @@
-"""Reads the text formats: plain, a spreadsheet's CSV, MovingAI's `.map`, and micromouse."""
+"""Tells the text formats apart, and reads plain text, a spreadsheet's CSV and MovingAI's `.map`."""
 
 import csv
 import functools
 import re
 
-import numpy as np
-
 from sensorimotor_gym.maze.layout import Layout, check_size
-from sensorimotor_gym.maze.marks import CELLS, MOVING_AI, TEXT, from_rows, unknown_mark
+from sensorimotor_gym.maze.marks import CELLS, MOVING_AI, TEXT, from_rows
+from sensorimotor_gym.maze.micromouse import POSTS_AND_WALLS, from_micromouse
 
-_POSTS_AND_WALLS = re.compile(r"\s*[oO+]((---|   )[oO+])+\s*")
+_SPACED_DIGITS = re.compile(r"\s*[01SGsg]( +[01SGsg])*\s*")
 _SEPARATOR_HINT = re.compile(r'"?sep=(.)"?', re.IGNORECASE)
-_MOUSE_WORDS = "'o' or '+' (post), '---' and '|' (walls), 'S' (start) and 'G' (goal)"
 
 
 def from_text(text: str) -> Layout:
@@ -22,26 +20,33 @@ def from_text(text: str) -> Layout:
     headers = [line.strip().lower() for line in lines[:12]]
     if "map" in headers and any(header.startswith("height") for header in headers):
         return _from_moving_ai(lines, headers)
-    first = next((n for n, line in enumerate(lines) if _POSTS_AND_WALLS.fullmatch(line)), None)
+    first = next((n for n, line in enumerate(lines) if POSTS_AND_WALLS.fullmatch(line)), None)
     if first is not None:
-        return _from_micromouse(lines[first:], first + 1)
+        return from_micromouse(lines[first:], first + 1)
     first = _first_row(lines)
     if first == len(lines):
         raise ValueError(f"the layout is empty, or has no row of marks; draw it with {TEXT.words}")
     body = lines[first:]
-    separator = max(";,\t", key=lambda mark: sum(mark in line.rstrip() for line in body))
-    if 2 * sum(separator in line.rstrip() or line[:1] == separator for line in body) > len(body):
+    if separator := _cell_separator(body):
         return _from_cells(body, separator, first + 1)
-    if all(re.fullmatch(r"\s*[01SGsg]( +[01SGsg])*\s*", line) for line in body) and "1" in text:
+    if all(map(_SPACED_DIGITS.fullmatch, body)) and "1" in text:
         return from_rows([line.split() for line in body], CELLS, first + 1)
-    body = [line.rstrip("\t") for line in body]
-    # Beyond a closed outer wall, spaces are an editor's leavings and not floor.
-    if all(line.rstrip().endswith("#") for line in body):
-        walled = [line.rstrip() for line in body]
-        body = (
-            walled if len(set(map(len, walled))) == 1 and set(walled[0].strip()) == {"#"} else body
-        )
-    return from_rows(body, TEXT, first + 1)
+    return from_rows(_without_margin(body), TEXT, first + 1)
+
+
+def _cell_separator(lines: list[str]) -> str | None:
+    """Returns the mark between cells, if most lines have one."""
+    mark = max(";,\t", key=lambda mark: sum(mark in line.rstrip() for line in lines))
+    marked = sum(mark in line.rstrip() or line.startswith(mark) for line in lines)
+    return mark if 2 * marked > len(lines) else None
+
+
+def _without_margin(lines: list[str]) -> list[str]:
+    """Beyond a closed outer wall, spaces are an editor's leavings and not floor."""
+    trimmed = [line.rstrip() for line in lines]
+    is_even = len(set(map(len, trimmed))) == 1
+    is_walled = set(trimmed[0].strip()) == {"#"} and all(line.endswith("#") for line in trimmed)
+    return trimmed if is_even and is_walled else [line.rstrip("\t") for line in lines]
 
 
 @functools.lru_cache(maxsize=256)
@@ -92,29 +97,3 @@ def _from_moving_ai(lines: list[str], headers: list[str]) -> Layout:
         if len(row) != width:
             raise ValueError(f"line {number} has {len(row)} cells, but the width is {width}")
     return from_rows(rows, MOVING_AI, first + 1)
-
-
-def _from_micromouse(lines: list[str], first_line: int) -> Layout:
-    """Cells are four characters wide and two lines high, with walls between them."""
-    indent = len(lines[0]) - len(lines[0].lstrip())
-    width = len(lines[0].strip()) // 4
-    check_size(len(lines) // 2, width)
-    if len(lines) % 2 == 0:
-        raise ValueError(
-            f"line {first_line + len(lines) - 1} should be the maze's last row of posts"
-        )
-    rows = [line.rstrip().ljust(indent + 4 * width + 1) for line in lines]
-    for y, row in enumerate(rows):
-        for x, mark in enumerate(row, -indent):
-            allowed = (
-                [["oO+", " -"], [" |", " .SGsg"]][y % 2][x % 4 > 0] if 0 <= x <= 4 * width else " "
-            )
-            if mark not in allowed:
-                raise unknown_mark(mark, y + first_line, x + indent + 1, _MOUSE_WORDS)
-    grid = np.array([list(row[indent:].upper()) for row in rows])
-    insides = np.stack([grid[1::2, offset::4] for offset in (1, 2, 3)])
-    marks = np.select([(insides == end).any(axis=0) for end in "SG"], ["S", "G"], ".")
-    across, upright = grid[::2, 2::4] == "-", grid[1::2, ::4] == "|"
-    walls = np.stack([across[:-1], across[1:], upright[:, 1:], upright[:, :-1]], axis=-1)
-    open_plan = Layout.from_marks(marks)
-    return Layout(open_plan.floor, open_plan.walls | walls, open_plan.starts, open_plan.goals)

@@ -10,8 +10,8 @@ from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.checks import check_choice
 from sensorimotor_gym.env import Painter, WorldEnv
 from sensorimotor_gym.motors import MotorBox
-from sensorimotor_gym.rendering.text import robot_text
 from sensorimotor_gym.robot.camera import BLUE, COLOR_NAMES, GREEN, RED, Scene
+from sensorimotor_gym.robot.text import robot_text
 from sensorimotor_gym.world import World
 
 FOCUS_KEYS = {"r": RED, "g": GREEN, "b": BLUE}

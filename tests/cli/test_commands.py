@@ -3,7 +3,7 @@ from PIL import Image
 
 from sensorimotor_agents.cli.play import run_play
 from sensorimotor_gym.rendering.canvas import pygame
-from support import cli
+from support import cli, python
 
 
 def test_the_demo_writes_gifs_and_scores_with_no_display_or_torch(tmp_path):
@@ -55,3 +55,11 @@ def test_a_mistake_gets_one_line(arguments, message):
     assert done.returncode != 0
     assert message in done.stderr
     assert done.stderr.count("\n") == 1
+
+
+def test_every_listed_name_imports_without_the_extras(tmp_path):
+    (tmp_path / "stable_baselines3.py").write_text("import absent")
+    script = "from sensorimotor_agents import *; print(CBIM); import sensorimotor_agents as sa\n"
+    done = python("-c", script + "sa.VecMapWrapper", cwd=tmp_path, check=False)
+    assert "CBIM" in done.stdout
+    assert 'pip install ".[sb3]"' in done.stderr

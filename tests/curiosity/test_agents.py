@@ -150,3 +150,31 @@ def test_bad_input_is_named():
             build()
     with pytest.raises(TypeError, match="one Gymnasium env"):
         CBIM(TOY)
+
+
+def test_a_region_with_no_expert_yet_borrows_the_nearest():
+    agent = CBIM(make("ColorVision-v0"), candidates=1, seed=0).learn(300)
+    assert agent.n_regions > len(set(agent.history.region))
+    guesses = agent.forecast(*random_walk(make("ColorVision-v0"), 500, 1).stream)
+    assert not (guesses == 0.5).all(axis=1).any()
+
+
+def test_another_agents_state_is_refused():
+    _, state = FixWinCBIM(make(TOY), window=4).predict(np.zeros(3))
+    with pytest.raises(ValueError, match="another kind of agent"):
+        CBIM(make(TOY)).predict(np.zeros(3), state)
+    with pytest.raises(ValueError, match="the observation alone"):
+        CBIM(make(TOY)).predict(make(TOY).reset())
+
+
+@pytest.mark.parametrize(
+    ("part", "message"),
+    [
+        ({"regions": GasRegions}, r"regions must be a part such as GasRegions\(\)"),
+        ({"experts": GasRegions()}, "experts must be a part"),
+        ({"progress": GasRegions()}, "cannot serve as progress: renew is not registered for Gas"),
+    ],
+)
+def test_a_wrong_part_is_named(part, message):
+    with pytest.raises(TypeError, match=message):
+        CBIM(make(TOY), **part)

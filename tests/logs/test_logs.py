@@ -92,3 +92,10 @@ def test_comments_and_gaps_keep_the_line_numbers_and_a_long_row_is_refused(tmp_p
     (tmp_path / "log").write_text("\n".join([*rows, "1,2,3"]))
     with pytest.raises(ValueError, match="row 23 has a value in column 3"):
         read_log(tmp_path / "log", "move")
+
+
+def test_numbered_actions_stay_numbers_and_may_first_come_late(tmp_path):
+    LOG.assign(Move=np.r_[WALK.actions[:-1] - 1, 7]).to_csv(tmp_path / "log.csv", index=False)
+    result = map_log(tmp_path / "log.csv", "Move", tmp_path, sensors=[2, 3], **ROLES)
+    assert set(pd.read_csv(tmp_path / "nodes.csv")["action"]) == {-1, 0, 1, 2, 7}
+    assert result.map.n_actions is None

@@ -103,6 +103,12 @@ def test_many_sensors_that_encode_the_place(encoding, noise, sensors):
     assert_true_map(learn(open_maze("maze7"), 0, 4000, change))
 
 
+def test_a_stray_first_reading_leaves_no_node():
+    walk = paper_walk(open_maze("maze7", 1 / 6), 5000, 1)
+    walk.observations[0] = 0.3, 1.6
+    assert BeliefMap().fit(*walk.stream).n_nodes == 40
+
+
 def test_a_large_maze():
     score = learn(open_maze(random_maze(912, 32), 1 / 3), 0, steps=150_000)
     assert score.purity >= 0.99

@@ -107,3 +107,7 @@ def test_what_cannot_work_is_refused():
         MapAgent(make("Maze7-v0"), GNG())
     with pytest.raises(ValueError, match="call learn first"):
         MapAgent(make("Maze7-v0")).predict([1, 1])
+    agent = MapAgent(make("Maze7-v0"), seed=0).learn(10)
+    agent.map.partial_fit([[1, 1], [1, 2]], [9])
+    with pytest.raises(ValueError, match="the map has 10 actions, the env 4"):
+        agent.learn(10)

@@ -2,6 +2,7 @@
 
 import sys
 import warnings
+from importlib import metadata
 from pathlib import Path
 from typing import Annotated
 
@@ -30,6 +31,21 @@ Settings = Annotated[
         "--set", metavar="NAME=VALUE", help="A setting of the world or the map; may be repeated."
     ),
 ]
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(metadata.version("sensorimotor-gym"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Holds the options that belong to no command."""
 
 
 @app.command()
@@ -80,10 +96,13 @@ def reproduce(
     from sensorimotor_agents.experiments.runner import Runner
 
     runner = Runner(jobs=jobs, scheduler=scheduler, store=out / "trials", progress=True)
-    only = [*([paper] if paper else []), *(experiment or [])]
+    if paper and experiment:
+        raise ValueError("give either --paper or --experiment")
+    only = [paper] if paper else experiment or []
     counts = run(out, only=only, quick=quick, tuned=tuned, runner=runner)["verdict"].value_counts()
     verdicts = ", ".join(f"{name} {count}" for name, count in counts.items()) or "none"
-    print(f"Verdicts: {verdicts}. Wrote {out / 'report.html'}")
+    caveat = " (--quick proves nothing)" if quick else ""
+    print(f"Verdicts: {verdicts}{caveat}. Wrote {out / 'report.html'}")
 
 
 @app.command()
@@ -130,7 +149,8 @@ def map_command(
     result = sensorimotor_agents.map_log(
         log, action, out, learner=learner, sensors=columns, episode=episode, state=state
     )
-    print(f"{len(result.nodes):,} rows of {result.log.sensor_names}; {result.log.action_names}")
+    print(f"{len(result.nodes):,} rows; sensors: {', '.join(result.log.sensor_names)}")
+    print(f"Actions: {', '.join(result.log.action_names)}")
     print(f"{method}: {learner.n_nodes} nodes, {learner.n_links} links")
     print(
         f"Next-step error on the last quarter, held out: {result.error:.3f} of the variance; "

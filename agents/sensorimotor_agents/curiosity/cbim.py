@@ -12,6 +12,7 @@ import numpy as np
 from sensorimotor_agents.agent import Agent, check_env
 from sensorimotor_agents.curiosity.experts import LocalExperts
 from sensorimotor_agents.curiosity.loop import (
+    BAD_READING,
     BEGIN,
     CHOOSE,
     GREEDY,
@@ -35,6 +36,8 @@ from sensorimotor_agents.curiosity.parts import (
     Part,
     Regions,
     Shape,
+    build_part,
+    check_part,
     make_room,
     region_centers,
 )
@@ -116,9 +119,9 @@ class CBIM(Agent):
             candidates = min(max(self.motors.count // 2, 2), 10) if self.motors.count else 10
         self.candidates = check_integer("candidates", candidates, 1, MAX_ACTIONS)
         self.history_size = check_integer("history_size", history_size, 1, 10**8)
-        self.regions: Regions = regions or GasRegions()
-        self.experts: Experts = experts or LocalExperts()
-        self.progress: Part = progress or WindowedProgress()
+        self.regions: Regions = check_part("regions", regions or GasRegions())
+        self.experts: Experts = check_part("experts", experts or LocalExperts())
+        self.progress: Part = check_part("progress", progress or WindowedProgress())
 
         motor_size = int(np.maximum(self.motors.levels, 1).sum())
         self._context_size = self.window * (self.sensors.size + motor_size)
@@ -190,6 +193,7 @@ class CBIM(Agent):
         Returns:
             The error of the forecast and, with learning, the progress and the id of the region.
         """
+        self._check_stance(context)
         if action is not None:
             if self.motors.is_plain:
                 context.command[0] = self.motors.number(action)
@@ -202,6 +206,7 @@ class CBIM(Agent):
 
     def choose(self, context: Stance) -> Any:
         """Returns the action that curiosity would take next in a stream."""
+        self._check_stance(context)
         return self._order(context, context.reading, CHOOSE)
 
     def _begin(self, observation: Any) -> Any:
@@ -215,6 +220,7 @@ class CBIM(Agent):
         return self.new_context()
 
     def _decide(self, stream: Stance, reading: Any, start: bool, deterministic: bool) -> Any:
+        self._check_stance(stream)
         if deterministic:
             stream.status["key"] = stream.status["draws"] = 0
         elif not stream.status["key"][0]:
@@ -222,13 +228,18 @@ class CBIM(Agent):
         orders = OBSERVE | CHOOSE | BEGIN * bool(start) | GREEDY * deterministic
         return self._order(stream, reading, orders)
 
+    def _check_stance(self, stance: Any) -> None:
+        if type(stance) is not Stance or stance.sizes != self._stance.sizes:
+            raise ValueError("this state or context comes from another kind of agent, or env")
+
     def _order(self, stance: Stance, reading: Any, orders: int) -> Any:
         """Runs the kernel on a flat observation, and returns the action of the stream's command."""
         if getattr(reading, "shape", None) != stance.reading.shape:
             reading = check_observations([reading], self.sensors.size)[0]
         stance.reading[:] = reading
         while (number := self._step.call(self._mind, stance, orders)) < 0:
-            check_observations([reading], self.sensors.size)
+            if number == BAD_READING:
+                check_observations([reading], self.sensors.size)  # This raises, naming the value.
             self._mind = self._mind._replace(regions=make_room(self._mind.regions))
         if self._actions is None:
             return self.motors.actions(stance.command[None])[0]
@@ -242,9 +253,9 @@ class CBIM(Agent):
         is_share = (space.low == 0) & (space.high == 1)
         choosing = self.random_action_rate, self.random_run, self.candidates
         return Mind(
-            regions=self.regions.build(shape),
-            experts=self.experts.build(shape),
-            progress=self.progress.build(shape),
+            regions=build_part("regions", self.regions, shape),
+            experts=build_part("experts", self.experts, shape),
+            progress=build_part("progress", self.progress, shape),
             settings=np.array([(*choosing, 0)], SETTINGS),
             owners=np.full(shape.regions, -1, np.int64),
             ranges=np.where(is_share, [[0.0], [1.0]], [[np.inf], [-np.inf]]),
@@ -255,14 +266,16 @@ class CBIM(Agent):
     def _new_stance(self, generator: np.random.Generator) -> Stance:
         sensors = self.sensors.size
         motors = len(self.motors.levels)
+        memory = self.experts.memory_size(sensors)
         return Stance(
             status=np.array([(new_keys(generator, 1)[0], 0, 0, 0, 0, 0)], STATUS),
             reading=np.zeros(sensors),
             command=np.zeros(motors),
             context=np.zeros(self._context_size),
-            memory=np.zeros(self.experts.memory_size(sensors)),
+            memory=np.zeros(memory),
             scratch=np.zeros((2, sensors)),
             candidate=np.zeros(motors),
+            sizes=(sensors, motors, self._context_size, memory),
         )
 
     def _attach(self) -> None:

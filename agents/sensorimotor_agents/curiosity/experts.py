@@ -35,6 +35,12 @@ def slope(activation: float) -> float:
 
 
 @inline
+def average_share(lessons: float, longest: int) -> float:
+    """The weight of the latest lesson in an average over the last tenth of them, or `longest`."""
+    return max(10 / (lessons + 9), 1 / longest)
+
+
+@inline
 def activate(layer: Array, inputs: Array, outputs: Array) -> None:
     """Runs one layer."""
     for unit in range(len(outputs)):
@@ -199,7 +205,7 @@ def _train(
         centre_outputs(upper[0], hidden, actual)
     networks.lessons[number] += 1
     # At the paper's rate a network chases its last few lessons, so a frozen one uses the average.
-    share = max(10 / (networks.lessons[number] + 9), 1 / LONGEST_AVERAGE)
+    share = average_share(networks.lessons[number], LONGEST_AVERAGE)
     _average(lower, share)
     _average(upper, share)
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sensorimotor_agents.curiosity.experts import average_share
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.compiling import fused, inline, subroutine
 
@@ -80,7 +81,7 @@ def descend(layer: Layer, lessons: int, rate: float, decay: float) -> None:
     multiply(layer.state[GRADIENT], layer.inputs.T, layer.outputs)
     state = layer.state.reshape(5, -1)
     step = np.float32(rate * math.sqrt(1 - 0.99**lessons) / (1 - 0.9**lessons))
-    keep, share = np.float32(1 - rate * decay), np.float32(max(10 / (lessons + 9), 0.02))
+    keep, share = np.float32(1 - rate * decay), np.float32(average_share(lessons, 50))
     for i in range(state.shape[1]):
         # The offset keeps the moments of an unused weight out of the slow subnormal range.
         gradient = state[GRADIENT, i] + np.float32(1e-12)

@@ -22,6 +22,7 @@ from sensorimotor_agents.curiosity.parts import (
     record_error,
     region_id,
     renew,
+    stand_in,
     train,
 )
 from sensorimotor_agents.streams import in_range
@@ -52,7 +53,7 @@ def take_step(mind: Mind, stance: Stance, orders: int) -> int:
     number = 0
     for motor in range(len(mind.levels)):
         number = number * mind.levels[motor] + int(stance.command[motor])
-    return number & (2**62 - 1)
+    return number & (2**62 - 1)  # With too many commands to number, still no error code.
 
 
 @kernel
@@ -64,7 +65,7 @@ def forecast_stream(
         _scale(mind.ranges, readings[t], stance.scratch[1])
         _push(mind, stance, t == 0 or starts[t])
         encode_command(mind.levels, commands[t], stance.context[readings.shape[1] :])
-        _guess(mind, stance, find_region(mind.regions, stance.context), False)
+        _guess(mind, stance, _frozen_region(mind, stance.context), False)
         for sensor in range(readings.shape[1]):
             low, high = mind.ranges[0, sensor], mind.ranges[1, sensor]
             span = high - low
@@ -91,7 +92,7 @@ def _observe(mind: Mind, stance: Stance, begin: bool, learn: bool) -> None:
                 renew(mind.experts, region, mind.owners[region])
                 renew(mind.progress, region, mind.owners[region])
         else:
-            region = find_region(mind.regions, stance.context)
+            region = _frozen_region(mind, stance.context)
         _guess(mind, stance, region, learn)
         status["error"] = prediction_error(guessed, actual)
         if learn:
@@ -113,8 +114,17 @@ def prediction_error(guessed: Array, actual: Array) -> float:
 
 
 @inline
+def _frozen_region(mind: Mind, context: Array) -> int:
+    """Returns a region with an expert or, before anything has been learned, the blank first one."""
+    region = find_region(mind.regions, context)
+    if not is_trained(mind, region):
+        region = stand_in(mind.regions, context, mind.owners)
+    return max(region, 0)
+
+
+@inline
 def _guess(mind: Mind, stance: Stance, region: int, learning: bool) -> None:
-    guess(mind.experts, max(region, 0), stance.context, stance.memory, stance.scratch[0], learning)
+    guess(mind.experts, region, stance.context, stance.memory, stance.scratch[0], learning)
 
 
 @inline
@@ -136,8 +146,8 @@ def _push(mind: Mind, stance: Stance, begin: bool) -> None:
         context[i] = 0 if begin else context[i - width]
     for sensor in range(sensors):
         context[sensor] = stance.scratch[1, sensor]
-    for i in range(len(stance.memory) if begin else 0):
-        stance.memory[i] = 0
+    if begin:
+        stance.memory[:] = 0
 
 
 @inline

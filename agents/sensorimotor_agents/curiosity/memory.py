@@ -34,6 +34,14 @@ RUN_LENGTH, RUNS = 16, 8
 
 _MOST_REPLAYED_VALUES = 2**23
 _STEPS_TO_STANDARDISE = 200
+_BLUNDERS, _NEXT_STEP = -2, -1
+"""Where a stream's memory counts its recent blunders, and its last step plus one (0 for none)."""
+
+_BLUNDER = 1.9
+"""A forecast that is this far off, on a scale from -1 to 1, was both sure and wrong."""
+
+_BLUNDER_DECAY, _LOST = 0.97, 2.5
+
 SETTINGS = np.dtype(
     [
         ("learning_rate", "f8"),
@@ -83,7 +91,7 @@ class MemoryExperts:
         weight_decay: AdamW's decay.
         local_rate: The step with which a region's expert corrects the shared forecast.
         replay_interval: The steps from one batch of replay to the next.
-        replay_size: How many of the latest steps are replayed.
+        replay_size: How many of the latest steps are replayed; fewer if they would pass 32 MiB.
     """
 
     units: int = 32
@@ -236,7 +244,7 @@ def _guess(
     for i in range(units):
         net.cell.inputs[0, i] = memory[i]
     steps = net.settings[0]["steps"]
-    (mean, square) = (net.moments[0], net.moments[1])
+    mean, square = net.moments[0], net.moments[1]
     for i in range(len(context)):
         if learning and steps < _STEPS_TO_STANDARDISE:
             mean[i] += (context[i] - mean[i]) / (steps + 4)
@@ -247,7 +255,7 @@ def _guess(
     for i in range(units):
         memory[i] = net.head.inputs[0, i]
     if not learning:
-        memory[-1] = 0  # A run of replay must not leap over steps that were not kept.
+        memory[_NEXT_STEP] = 0  # A run of replay must not leap over steps that were not kept.
     for sensor in range(len(sensors)):
         logit = net.readout.outputs[0, sensor]
         for i in range(len(features)):
@@ -264,9 +272,9 @@ def _forget_if_lost(memory: Array, units: int, context: Array) -> None:
     """
     blunder = False
     for sensor in range(len(memory) - units - 2):
-        blunder |= abs(memory[units + sensor] - (2 * context[sensor] - 1)) > 1.9
-    memory[-2] = 0.97 * memory[-2] + blunder
-    if memory[-2] > 2.5:
+        blunder |= abs(memory[units + sensor] - (2 * context[sensor] - 1)) > _BLUNDER
+    memory[_BLUNDERS] = _BLUNDER_DECAY * memory[_BLUNDERS] + blunder
+    if memory[_BLUNDERS] > _LOST:
         memory[:] = 0
 
 
@@ -288,12 +296,12 @@ def _train(
 
     step = settings["steps"]
     size = len(net.replay)
-    before = int(memory[-1]) - 1
+    before = int(memory[_NEXT_STEP]) - 1
     for i in range(net.replay.shape[1]):
         net.replay[step % size, i] = inputs[i] if i < len(inputs) else actual[i - len(inputs)]
     net.following[step % size] = -1
     if before >= max(0, step - size + 1):
         net.following[before % size] = step
-    settings["steps"] = memory[-1] = step + 1
+    settings["steps"] = memory[_NEXT_STEP] = step + 1
     if settings["steps"] % settings["replay_interval"] == 0:
         replay_batch(net)

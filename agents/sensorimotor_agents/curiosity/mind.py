@@ -60,6 +60,7 @@ class Stance(NamedTuple):
         memory: What the experts remember of this stream.
         scratch: The forecast and the scaled reading, shape (2, sensors).
         candidate: A command being considered.
+        sizes: The lengths of the four after `status`, by which an agent knows its own.
     """
 
     status: Array
@@ -69,6 +70,7 @@ class Stance(NamedTuple):
     memory: Array
     scratch: Array
     candidate: Array
+    sizes: tuple[int, int, int, int]
 
 
 @inline

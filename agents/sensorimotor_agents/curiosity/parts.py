@@ -6,6 +6,9 @@ loop calls the functions below on that tuple, so a new part registers its own fo
     @interest.register(MyProgressArrays)
     def _(progress, region): ...
 
+`_NEEDED` lists those that each kind of part must register. Numba compiles them, and they cannot
+allocate. examples/own_part.py is a whole part.
+
 A context is the last few steps, newest first, each as its sensors scaled to [0, 1] followed by its
 action. A region is a number below `Shape.regions`.
 """
@@ -54,6 +57,15 @@ class Experts(Part, Protocol):
 def find_region(regions: Any, context: Array) -> int:
     """Returns the region of a context, or -1 if there is none yet."""
     raise NotImplementedError
+
+
+@generic
+def stand_in(regions: Any, context: Array, owners: Array) -> int:
+    """Returns a region to forecast a context whose own has no expert yet. This one is optional.
+
+    A region has an expert if `owners` holds its id.
+    """
+    return find_region(regions, context)
 
 
 @generic
@@ -124,3 +136,31 @@ def record_error(progress: Any, region: int, error: float, actual: Array) -> flo
 def interest(progress: Any, region: int) -> float:
     """Returns how much the agent wants to visit a region."""
     raise NotImplementedError
+
+
+_NEEDED: dict[str, list[Any]] = {
+    "regions": [find_region, learn_region, note_error, region_id, needs_room],
+    "experts": [renew, guess, train],
+    "progress": [renew, record_error, interest],
+}
+
+
+def check_part(role: str, part: Any) -> Any:
+    """Returns `part` if it has the settings of that role: "regions", "experts" or "progress"."""
+    names = {"regions": ["max_regions"], "experts": ["memory_size"]}.get(role, [])
+    if isinstance(part, type) or not all(hasattr(part, name) for name in ["build", *names]):
+        example = {"regions": "GasRegions", "experts": "LocalExperts"}.get(role, "WindowedProgress")
+        raise TypeError(f"{role} must be a part such as {example}(), got {part!r:.80}")
+    return part
+
+
+def build_part(role: str, part: Part, shape: Shape) -> Any:
+    """Returns a part's arrays, if every function that its role needs is registered for them."""
+    arrays = part.build(shape)
+    for function in _NEEDED[role]:
+        if function.dispatch(type(arrays)) is function.dispatch(object):
+            raise TypeError(
+                f"{type(part).__name__} cannot serve as {role}: "
+                f"{function.__name__} is not registered for {type(arrays).__name__}"
+            )
+    return arrays

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sensorimotor_agents.caps import warn_of_limit
 from sensorimotor_agents.curiosity.parts import (
     LIMIT_MESSAGE,
     Shape,
@@ -15,11 +16,12 @@ from sensorimotor_agents.curiosity.parts import (
     note_error,
     region_centers,
     region_id,
+    stand_in,
 )
-from sensorimotor_agents.maps.gng import SETTINGS, update
-from sensorimotor_agents.maps.graph import NONE, Graph, live_slots
+from sensorimotor_agents.maps.gng import GNG, SETTINGS, update
+from sensorimotor_agents.maps.graph import NONE, Graph, live_slots, squared_distance
 from sensorimotor_agents.maps.index import VACANT, nearest
-from sensorimotor_agents.maps.room import has_room, new_graph, warn_of_limit, with_room
+from sensorimotor_agents.maps.room import has_room, new_graph, with_room
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.checks import check_integer, check_number
 
@@ -65,7 +67,7 @@ class GasRegions:
         settings = np.zeros(1, SETTINGS)
         for name in set(vars(self)) - {"max_regions"}:
             settings[name] = getattr(self, name)
-        settings["split_factor"], settings["error_decay"] = 0.5, 0.995
+        settings[["split_factor", "error_decay"]] = GNG.split_factor, GNG.error_decay
         settings["quick_start"] = True
         ones = np.ones(shape.context)
         return Gas(new_graph(0 * ones, ones, np.ones(1), self.max_regions), settings)
@@ -75,6 +77,17 @@ class GasRegions:
 def _find(gas: Gas, context: Array) -> int:
     winner, _ = nearest(gas.graph.index, context, False)
     return NONE if winner == VACANT else winner
+
+
+@stand_in.register(Gas)
+def _nearest_trained(gas: Gas, context: Array, owners: Array) -> int:
+    found, least = NONE, np.inf
+    for slot in range(min(len(owners), len(gas.graph.nodes))):
+        if owners[slot] != NONE and owners[slot] == gas.graph.nodes[slot]["id"]:
+            distance = squared_distance(gas.graph, slot, context)
+            if distance < least:
+                found, least = slot, distance
+    return found
 
 
 @learn_region.register(Gas)

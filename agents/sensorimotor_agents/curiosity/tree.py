@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sensorimotor_agents.caps import UNREPORTED, refuse, warn_of_limit
 from sensorimotor_agents.curiosity.parts import (
     LIMIT_MESSAGE,
     Shape,
@@ -20,8 +21,6 @@ from sensorimotor_agents.curiosity.parts import (
     region_centers,
     region_id,
 )
-from sensorimotor_agents.maps.graph import UNREPORTED, refuse
-from sensorimotor_agents.maps.room import warn_of_limit
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.checks import check_integer, check_number
 from sensorimotor_gym.compiling import inline, subroutine
@@ -141,8 +140,10 @@ def _try_to_cut(tree: Tree, region: int) -> None:
         between = -(total**2) / count
         for place in range(BINS):
             between += bins[axis, place, 1] ** 2 / max(bins[axis, place, 0], 1e-9)
+        if between <= needed:
+            continue
         lower_count = lower_total = 0.0
-        for place in range(BINS - 1 if between > needed else 0):
+        for place in range(BINS - 1):
             lower_count += bins[axis, place, 0]
             lower_total += bins[axis, place, 1]
             gain = explained_squares(count, total, lower_count, lower_total)

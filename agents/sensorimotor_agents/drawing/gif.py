@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+import numpy as np
 from PIL import Image
 
 from sensorimotor_gym.arrays import Array
@@ -13,7 +14,11 @@ from sensorimotor_gym.checks import check_positive
 def save_gif(frames: Iterable[Array], path: str | os.PathLike[str], fps: float = 10) -> Path:
     """Writes RGB frames as a looping GIF that pauses on the last, and returns its path."""
     delay = round(1000 / check_positive("fps", fps))
-    pictures = [Image.fromarray(frame) for frame in frames]
+    pictures = []
+    for frame in frames:
+        if not isinstance(frame, np.ndarray):
+            raise TypeError(f'a frame is {frame!r:.40}; make the env with render_mode="rgb_array"')
+        pictures.append(Image.fromarray(frame))
     if not pictures:
         raise ValueError("a GIF needs at least one frame, got none")
     # One palette for all keeps still areas still, and so the file small.

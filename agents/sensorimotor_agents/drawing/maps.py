@@ -1,7 +1,7 @@
 """Draws a map on an env's frame."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Protocol
 
 import gymnasium as gym
 import numpy as np
@@ -10,14 +10,21 @@ from sensorimotor_agents.drawing.panels import extend
 from sensorimotor_agents.maps.base import SensorimotorMap
 from sensorimotor_agents.maps.projection import flatten_to_plane
 from sensorimotor_gym.arrays import Array
-from sensorimotor_gym.maze.env import MazeEnv
 from sensorimotor_gym.rendering import canvas
 from sensorimotor_gym.rendering.canvas import dot, pygame, surface_of, write
-from sensorimotor_gym.rendering.maze import MazePainter
 
 _PANEL = 360
 _CAPTION_HEIGHT = 28
 _LINK = canvas.blend(canvas.PURPLE, canvas.PAPER, 0.45)
+
+
+class FloorPlan(Protocol):
+    """A picture in which observations are places. `cell_size` is the pixels between neighbours."""
+
+    cell_size: int
+
+    def to_pixels(self, points: Array) -> Array:
+        """Returns where observations lie in the frame."""
 
 
 def paint_map(
@@ -28,10 +35,10 @@ def paint_map(
     caption: str,
     route: Sequence[int] = (),
 ) -> Array:
-    """Draws nodes and links over a maze that reads positions, or else in a panel beside it."""
+    """Draws nodes and links over the env's floor plan, or else in a panel beside it."""
     height, width, _ = frame.shape
-    maze = _maze_painter(env)
-    side = 0 if maze else _PANEL
+    plan = _floor_plan(env)
+    side = 0 if plan else _PANEL
     frame = extend(frame, width + side, max(height, side) + _CAPTION_HEIGHT)
     surface = surface_of(frame)
     y = len(frame) - _CAPTION_HEIGHT // 2 - 2
@@ -39,9 +46,9 @@ def paint_map(
     write(surface, caption, midleft=(33, y + 1))
     if not learner.n_nodes:
         return frame
-    if maze:
-        points = maze.to_pixels(learner.prototypes)
-        radius = min(max(maze.cell_size / 8, 1), 5)
+    if plan:
+        points = plan.to_pixels(learner.prototypes)
+        radius = min(max(plan.cell_size / 8, 1), 5)
     else:
         points = _fit(flatten_to_plane(learner.prototypes), width)
         radius = 4
@@ -62,14 +69,10 @@ def paint_map(
     return frame
 
 
-def _maze_painter(env: gym.Env[Any, Any]) -> MazePainter | None:
-    """Returns the maze's painter if the map's prototypes are places in its picture."""
-    maze = env.unwrapped
-    reads_position = isinstance(maze, MazeEnv) and maze.sensor == "position"
-    if not (reads_position and env.observation_space == maze.observation_space):
-        return None
-    painter = getattr(maze, "painter", None)
-    return painter if isinstance(painter, MazePainter) else None
+def _floor_plan(env: gym.Env[Any, Any]) -> FloorPlan | None:
+    """Returns what places the map's prototypes in the env's picture, if the env offers that."""
+    unchanged = env.observation_space == env.unwrapped.observation_space
+    return getattr(env.unwrapped, "floor_plan", None) if unchanged else None
 
 
 def _fit(points: Array, left: int) -> Array:

@@ -35,8 +35,10 @@ class Method(NamedTuple):
 
     @property
     def is_ours(self) -> bool:
-        """Whether the class is this project's, whose code a stored trial can vouch for."""
-        return getattr(self.kind, "__module__", "").startswith("sensorimotor_agents.")
+        """Whether the class and its parts are this project's, whose code a stored trial names."""
+        kinds = self.kind, *map(type, self.settings.values())
+        packages = {getattr(kind, "__module__", "").partition(".")[0] for kind in kinds}
+        return packages <= {"sensorimotor_agents", "builtins", "numpy"}
 
 
 def as_methods(methods: Methods) -> list[Method]:

@@ -1,4 +1,4 @@
-"""Scores of maps and of forecasts. These alone read true states and a world's tables.
+"""Scores of maps and of forecasts, against the true states and a world's tables.
 
 Equation numbers are those of Ezenkwu and Starkey. A node stands for the state that it wins most
 often. Self-links are left out, and a link that touches a node which never wins is false.
@@ -13,7 +13,7 @@ from sensorimotor_agents.agent import Agent
 from sensorimotor_agents.experiments.walks import Walk
 from sensorimotor_agents.maps.base import SensorimotorMap
 from sensorimotor_gym.arrays import Array
-from sensorimotor_gym.world import World
+from sensorimotor_gym.world import World, check_world
 
 _TAU = 0.0001
 
@@ -48,7 +48,7 @@ def node_states(nodes: Any, states: Any) -> dict[int, int]:
 @functools.lru_cache(maxsize=2)
 def true_links(world: World) -> frozenset[tuple[int, int]]:
     """Returns the pairs of different states that an episode can pass between in one step."""
-    frontier = world.start_states.tolist()
+    frontier = check_world(world).start_states.tolist()
     links = set()
     reached = set(frontier)
     for state in frontier:
@@ -87,6 +87,7 @@ def links_found(graph: Any, nodes: Any, states: Any, world: World) -> float:
 
 def score_map(learner: Any, walk: Walk, world: World) -> MapScore:
     """Scores a fitted map on a walk, best a new one. It needs `predict` and `to_networkx`."""
+    walk.check_made_in(world)
     nodes = np.concatenate([learner.predict(*episode) for episode in walk.episodes()])
     if isinstance(learner, SensorimotorMap):  # Building the graph would take most of the time.
         return _score(learner.links[:, :2].tolist(), learner.n_nodes, nodes, walk.states, world)
@@ -105,12 +106,11 @@ def forecast_error(agent: Any, walk: Walk) -> float:
 
 
 def _score(edges: Any, size: int, nodes: Any, states: Any, world: World) -> MapScore:
-    winners, majorities, counts = _majorities(nodes, states)
-    moves = _as_states(edges, dict(zip(winners.tolist(), majorities.tolist(), strict=True)))
+    moves = _as_states(edges, node_states(nodes, states))
     possible = true_links(world)
     false = sum(move not in possible for move in moves.values())
     return MapScore(
-        purity=float(counts.sum() / len(nodes)),
+        purity=purity(nodes, states),
         link_error=(false + _TAU) / (len(moves) + _TAU),
         links_found=len(possible.intersection(moves.values())) / len(possible) if possible else 1.0,
         nodes=size,

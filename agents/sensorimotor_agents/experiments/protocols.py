@@ -10,11 +10,11 @@ import pandas as pd
 from sensorimotor_agents.curiosity.cbim import CBIM
 from sensorimotor_agents.curiosity.regions import GasRegions
 from sensorimotor_agents.curiosity.variants import FixWinCBIM, MemoryCBIM, MonoCBIM
+from sensorimotor_agents.experiments.labels import BAYES, CONTROL, FLOOR_WINDOWS, PRESETS
 from sensorimotor_agents.experiments.methods import Method
 from sensorimotor_agents.experiments.runner import Runner
-from sensorimotor_agents.experiments.sweeps import TASKS
+from sensorimotor_agents.experiments.sweeps import TASKS, map_trials
 from sensorimotor_agents.experiments.trials import (
-    BAYES,
     Task,
     curiosity_trial,
     limits_trial,
@@ -25,9 +25,6 @@ from sensorimotor_agents.maps.belief.map import BeliefMap
 from sensorimotor_agents.maps.growing import GrowingMap
 
 Tables: TypeAlias = dict[str, pd.DataFrame]
-
-PRESETS = ("Table I", "tuned")
-CONTROL = ", random actions"
 
 
 @dataclass(frozen=True)
@@ -95,25 +92,18 @@ def _maps(plan: Plan, runner: Runner) -> Tables:
 
 
 def _noise(layout: str, name: str, plan: Plan, runner: Runner) -> Tables:
-    trials = [
-        partial(map_trial, plan.maps, layout, variance, [variance], plan.steps, seed)
-        for variance in plan.variances
-        for seed in plan.seeds
-    ]
+    trials = map_trials(plan.maps, layout, plan.variances, None, plan.steps, plan.seeds)
     return {name: runner.run(trials, f"Noise in {layout}")["scores"]}
 
 
 def _disambiguation(plan: Plan, runner: Runner) -> Tables:
-    trials = [
-        partial(map_trial, plan.maps, "maze15", 1 / 3, plan.variances, plan.steps, seed)
-        for seed in plan.seeds
-    ]
+    trials = map_trials(plan.maps, "maze15", plan.variances, 1 / 3, plan.steps, plan.seeds)
     return {"disambiguation": runner.run(trials, "Disambiguation")["scores"]}
 
 
 def _curiosity(env_id: str, plan: Plan, runner: Runner) -> Tables:
     tasks = [task for task in TASKS if task.env_id == env_id]
-    trials = [partial(limits_trial, task, (1, 2, 4)) for task in tasks] + [
+    trials = [partial(limits_trial, task, FLOOR_WINDOWS) for task in tasks] + [
         partial(curiosity_trial, agents_for(task), task, plan.steps, seed)
         for task in tasks
         for seed in plan.seeds

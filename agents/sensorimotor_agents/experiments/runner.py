@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import hashlib
+import itertools
 import json
 import platform
 import warnings
@@ -18,8 +19,8 @@ from rich.console import Console
 from rich.progress import track
 
 import sensorimotor_gym
+from sensorimotor_agents.caps import NodeLimitWarning
 from sensorimotor_agents.extras import require
-from sensorimotor_agents.maps.room import NodeLimitWarning
 from sensorimotor_gym.files import replacing
 
 Rows: TypeAlias = dict[str, list[dict[str, Any]]]
@@ -68,17 +69,16 @@ class Runner:
         done = {n: json.loads(p.read_bytes()) for n, p in enumerate(paths) if p and p.exists()}
         todo = [(number, trial) for number, trial in enumerate(trials) if number not in done]
         for number, rows in track(
-            self._results(todo),
+            itertools.chain(list(done.items()), self._results(todo)),
             title,
             total=len(trials),
-            completed=len(done),
             console=Console(stderr=True),
             disable=not self.progress,
         ):
-            done[number] = rows
-            if path := paths[number]:
+            if number not in done and (path := paths[number]):
                 with replacing(path) as file:
                     file.write(json.dumps(rows).encode())
+            done[number] = rows
         tables: Rows = {}
         for number in range(len(trials)):
             for name, rows in done[number].items():

@@ -6,9 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from sensorimotor_agents.experiments.methods import Methods, as_methods
-from sensorimotor_agents.experiments.runner import Runner
+from sensorimotor_agents.experiments.methods import Method, Methods, as_methods
+from sensorimotor_agents.experiments.runner import Runner, Trial
 from sensorimotor_agents.experiments.trials import Task, curiosity_trial, map_trial
+from sensorimotor_gym import ENV_IDS
 from sensorimotor_gym.checks import check_integer
 from sensorimotor_gym.maze.builtin import LAYOUTS
 
@@ -53,11 +54,23 @@ def sweep_maps(
     """
     found = as_methods(methods)
     seeds = _check_seeds(seeds)
-    levels = [float(variance) for variance in variances]
-    plans = [(v, [v]) for v in levels] if train_variance is None else [(train_variance, levels)]
-    trials = [partial(map_trial, found, layout, *plan, steps, s) for plan in plans for s in seeds]
+    trials = map_trials(found, layout, variances, train_variance, steps, seeds)
     keep = all(method.is_ours for method in found) and isinstance(layout, str) and layout in LAYOUTS
     return (runner or Runner()).run(trials, "Maps", keep)["scores"]
+
+
+def map_trials(
+    methods: Sequence[Method],
+    layout: Any,
+    variances: Sequence[float],
+    train_variance: float | None,
+    steps: int,
+    seeds: Sequence[int],
+) -> list[Trial]:
+    """Returns the trials of `sweep_maps`."""
+    levels = [float(variance) for variance in variances]
+    plans = [(v, [v]) for v in levels] if train_variance is None else [(train_variance, levels)]
+    return [partial(map_trial, methods, layout, *plan, steps, s) for plan in plans for s in seeds]
 
 
 def sweep_curiosity(
@@ -85,6 +98,7 @@ def sweep_curiosity(
     seeds = _check_seeds(seeds)
     trials = [partial(curiosity_trial, found, Task(*t), steps, s) for t in tasks for s in seeds]
     keep = all(method.is_ours for method in found)
+    keep &= all(env_id in ENV_IDS and "layout" not in settings for env_id, settings in tasks)
     return (runner or Runner()).run(trials, "Curiosity", keep)["scores"]
 
 

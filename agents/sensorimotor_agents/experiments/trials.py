@@ -10,7 +10,9 @@ import numpy as np
 from sensorimotor_agents.curiosity.cbim import CBIM
 from sensorimotor_agents.curiosity.regions import GasRegions
 from sensorimotor_agents.curiosity.variants import MemoryCBIM
-from sensorimotor_agents.experiments.limits import bayes_accuracy, prediction_floor
+from sensorimotor_agents.experiments.bayes import bayes_accuracy
+from sensorimotor_agents.experiments.labels import BAYES
+from sensorimotor_agents.experiments.limits import prediction_floor
 from sensorimotor_agents.experiments.methods import Method
 from sensorimotor_agents.experiments.metrics import forecast_error, judge_links, score_map
 from sensorimotor_agents.experiments.runner import Rows
@@ -21,8 +23,9 @@ from sensorimotor_gym.world import World
 TEST_SEED_OFFSET = 1_000_000
 """A trial with seed s learns from seed s, and is scored on seed s plus this."""
 
-BAYES = "Bayes filter"
 CURVE_POINTS = 40
+_WARM_UP, _WATCHED = 30, 300
+"""Steps that a memory gets to fall into step, and then a whole number of the robot's periods."""
 
 
 class Task(NamedTuple):
@@ -105,10 +108,10 @@ def curiosity_trial(methods: Sequence[Method], task: Task, steps: int, seed: int
         if task.env_id == "JumpingRobot-v0":
             score["blue_accuracy"] = _accuracy_on_blue(agent, task, seed)
         if isinstance(agent, CBIM):
-            error = agent.history.error
-            early = error[: len(error) // 4 + 1]
-            late = error[-len(error) // 4 :]
-            score |= {"early_error": early.mean(), "own_error": late.mean()}
+            history = agent.history  # A long run's has lost its beginning.
+            score["own_error"] = history.error[-steps // 4 :].mean()
+            if history.step[0] == 0:
+                score["early_error"] = history.error[: steps // 4 + 1].mean()
             score["regions"] = agent.n_regions
             rows["curves"] += [names | point for point in _curve(agent)]
         rows["scores"].append(method.columns(agent) | names | score)
@@ -152,9 +155,11 @@ def _accuracy_on_blue(agent: Any, task: Task, seed: int) -> float:
     """Returns how often a rounded forecast is right while the robot focuses on nothing but blue."""
     env: Any = task.make()
     blue = env.unwrapped.action_for_key("b")
-    walk = record(env, lambda _: blue, 330, seed)
+    walk = record(env, lambda _: blue, _WARM_UP + _WATCHED, seed)
     guesses = np.asarray(agent.forecast(walk.observations, walk.actions))
-    return float(np.mean(guesses[29:329].round() == walk.observations[30:]))
+    return float(
+        np.mean(guesses[_WARM_UP - 1 :][:_WATCHED].round() == walk.observations[_WARM_UP:])
+    )
 
 
 def limits_trial(task: Task, windows: Sequence[int]) -> Rows:

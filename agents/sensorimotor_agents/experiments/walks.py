@@ -1,13 +1,18 @@
 """Streams of experience to learn from and to be scored on."""
 
+import copy
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
 
+from sensorimotor_agents.agent import check_env
 from sensorimotor_gym.arrays import Array
-from sensorimotor_gym.checks import check_integer, check_number
+from sensorimotor_gym.checks import check_integer
+from sensorimotor_gym.world import World, check_world
+
+_TURN_PROBABILITY = 0.1
 
 
 class Walk(NamedTuple):
@@ -30,6 +35,17 @@ class Walk(NamedTuple):
         """All that a learner may see, as in `TMGWR().fit(*walk.stream)`."""
         return self.observations, self.actions, self.episode_starts
 
+    def check_made_in(self, world: World) -> None:
+        """Refuses the tables of a world that these steps cannot have come from."""
+        size = check_world(world).n_states
+        known = self.states.min() >= 0 and self.states.max() < size
+        if known:
+            moves = world.next_states[self.states[:-1]] == self.states[1:, None]
+            impossible = ~(moves.any(axis=1) | self.episode_starts[1:])
+            known = 2 * impossible.sum() <= len(impossible)  # A wrapper may add a few jumps.
+        if not known:
+            raise ValueError("the walk's true states are not those of this world")
+
     def episodes(self) -> Iterator[tuple[Array, Array]]:
         """Yields the observations and actions of each episode, for learners that take no more."""
         cuts = np.flatnonzero(self.episode_starts[1:]) + 1
@@ -44,9 +60,8 @@ class PaperWalker:
     to the experimenter and not to a learner.
     """
 
-    def __init__(self, n_actions: int = 4, seed: int | None = None, turn_probability: float = 0.1):
+    def __init__(self, n_actions: int = 4, seed: int | None = None) -> None:
         self._n_actions = check_integer("n_actions", n_actions, 2)
-        self._turn_probability = check_number("turn_probability", turn_probability, 0, 1)
         self._generator = np.random.default_rng(seed)
         self._action = int(self._generator.integers(n_actions))
         self._state = -1
@@ -54,10 +69,14 @@ class PaperWalker:
 
     def __call__(self, state: int) -> int:
         """Returns the action to take in the true state `info["state"]`."""
+        if state < 0:
+            raise ValueError(
+                "the paper's walk needs the true state in info['state']; use random_walk"
+            )
         if not self._draws:
             self._draws = self._generator.random((1024, 2)).tolist()
         turn, choice = self._draws.pop()
-        if state == self._state or turn < self._turn_probability:
+        if state == self._state or turn < _TURN_PROBABILITY:
             onward = 1 + int(choice * (self._n_actions - 1))
             self._action = (self._action + onward) % self._n_actions
         self._state = state
@@ -69,14 +88,16 @@ def paper_walk(env: gym.Env[Any, Any], steps: int = 20_000, seed: int | None = N
 
     For one unbroken walk, make the env with `task="explore", max_episode_steps=-1`.
     """
-    if not isinstance(env.action_space, gym.spaces.Discrete):
-        raise ValueError(f"the paper's walk needs Discrete actions, got {env.action_space}")
-    return record(env, PaperWalker(int(env.action_space.n), _policy_seed(seed)), steps, seed)
+    space = check_env(env).action_space
+    if not isinstance(space, gym.spaces.Discrete):
+        raise ValueError(f"the paper's walk needs Discrete actions, got {space}")
+    return record(env, PaperWalker(int(space.n), _policy_seed(seed)), steps, seed)
 
 
 def random_walk(env: gym.Env[Any, Any], steps: int = 20_000, seed: int | None = None) -> Walk:
     """Returns `steps` observations under uniformly random actions."""
-    batch = gym.vector.utils.batch_space(env.action_space, check_integer("steps", steps, 1))
+    space = check_env(env).action_space
+    batch = gym.vector.utils.batch_space(space, check_integer("steps", steps, 1))
     batch.seed(_policy_seed(seed))
     actions = iter(batch.sample())
     return record(env, lambda _: next(actions), steps, seed)
@@ -91,7 +112,9 @@ def record(
     observation, info = env.reset(seed=seed)
     starts[0], ended = True, False
     for step in range(1, steps + 1):
-        observations.append(observation)
+        # An env may reuse its buffer.
+        is_array = isinstance(observation, np.ndarray)
+        observations.append(observation.copy() if is_array else copy.deepcopy(observation))
         states.append(info.get("state", -1))
         actions.append(policy(states[-1]))
         if step == steps:

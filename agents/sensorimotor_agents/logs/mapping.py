@@ -61,10 +61,11 @@ def map_log(
             f"left out {names} as a time or an index; name the sensors to choose", stacklevel=2
         )
     learner = BeliefMap() if learner is None else learner
-    learner.n_actions = learner.n_actions or len(log.action_names)
     stream = (log.observations, log.actions, log.episode_starts)
     cut = len(log.actions) * 3 // 4
     learner.fit(*(part[:cut] for part in stream))
+    # The last quarter may hold an action that the rest lacks.
+    learner.actions_seen = max(learner.actions_seen, len(log.action_names))
 
     scored = np.flatnonzero(~log.episode_starts[cut:]) + cut
     error = _scaled_error(learner.forecast(*stream), log.observations, scored)

@@ -1,15 +1,17 @@
 """The interface that every map has."""
 
 import os
+from collections.abc import Sized
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
 from sensorimotor_agents import saving
+from sensorimotor_agents.caps import warn_of_limit
 from sensorimotor_agents.maps.graph import NONE, Graph, live_slots
 from sensorimotor_agents.maps.links import expected_prototypes, live_links
-from sensorimotor_agents.maps.room import new_graph, warn_of_limit, with_room
+from sensorimotor_agents.maps.room import new_graph, with_room
 from sensorimotor_agents.motors import Motors
 from sensorimotor_agents.streams import (
     MAX_ACTIONS,
@@ -249,6 +251,10 @@ class SensorimotorMap:
         rows = np.column_stack([ids[sources], ids[records["target"]], records["action"]])
         return rows[np.lexsort(rows.T[::-1])]
 
+    def is_outgrown_by(self, by_id: Sized) -> bool:
+        """Says whether a table by node id is mostly of nodes that have gone, and worth a purge."""
+        return len(by_id) > 2 * self.n_nodes + 64
+
     def to_networkx(self) -> "nx.MultiDiGraph[int]":
         """Returns the map on the ids of `predict`. Nodes carry `prototype` and links `action`."""
         import networkx as nx
@@ -323,6 +329,8 @@ class SensorimotorMap:
         n_actions: int | None,
         pending: int,
     ) -> Stream:
+        if hasattr(observations, "stream") and isinstance(observations, tuple):
+            raise TypeError("a map takes a walk's arrays, as in fit(*walk.stream)")
         table = check_observations(observations, sensors)
         if actions is None:
             if self.has_action_links:

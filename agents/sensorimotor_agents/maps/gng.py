@@ -9,7 +9,8 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from sensorimotor_agents.maps.graph import NONE, Graph, pull, refuse, squared_distance
+from sensorimotor_agents.caps import refuse
+from sensorimotor_agents.maps.graph import NONE, Graph, pull, squared_distance
 from sensorimotor_agents.maps.growing import GrowingMap, Place, find_winner
 from sensorimotor_agents.maps.index import VACANT, nearest
 from sensorimotor_agents.maps.nearness import renew_edges, seed_node, split_edge

@@ -4,10 +4,11 @@ Nodes and links live in slots of contiguous arrays, so memory grows with their n
 is used again but a node's id never is.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from sensorimotor_agents.caps import refuse
 from sensorimotor_agents.maps.index import Index, insert, move, remove
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.compiling import inline, regrouped, subroutine
@@ -15,7 +16,6 @@ from sensorimotor_gym.compiling import inline, regrouped, subroutine
 NONE = -1
 """No node, no link, or no action."""
 
-UNREPORTED, REPORTED = 1, 2
 
 TALLY = np.dtype(
     [
@@ -33,12 +33,13 @@ TALLY = np.dtype(
 NODE = np.dtype(
     [
         ("id", "i8"),  # NONE in a free slot
-        ("value", "f8"),  # the map's own: an error, a firing counter, a count of starts
+        ("value", "f8"),  # the map's own: an error in GNG, habituation in GWR
         ("wins", "f8"),
         ("doubt", "f8"),  # variance of the prototype, in a map that keeps one
         ("first_link", "i4"),
         ("incoming", "i4"),  # links from other nodes
-        ("next", "i8"),  # in the chain of free slots, or of nodes about to be retired
+        ("starts", "i4"),  # episodes that began here
+        ("next", "i4"),  # in the chain of free slots, or of nodes about to be retired
     ]
 )
 LINK = np.dtype(
@@ -103,12 +104,6 @@ def squared_distance(graph: Graph, slot: int, observation: Array) -> float:
 
 
 @inline
-def refuse(tally: Any) -> None:
-    """Notes in a tally's record that a node was wanted beyond the limit."""
-    tally["refusal"] = max(tally["refusal"], UNREPORTED)
-
-
-@inline
 def pull(graph: Graph, slot: int, target: Array, rate: float) -> None:
     """Moves a node's vector that share of the way to `target`."""
     vector = graph.vectors[slot]
@@ -132,7 +127,7 @@ def add_node(graph: Graph, vector: Array) -> int:
     node["value"] = 0
     node["first_link"] = NONE
     node["incoming"] = 0
-    node["wins"] = 0
+    node["wins"] = node["starts"] = 0
     tally["next_id"] += 1
     tally["nodes"] += 1
     for axis in range(len(vector)):

@@ -18,6 +18,7 @@ from sensorimotor_gym.compiling import Direct, generic, inline, kernel
 
 CURSOR = np.dtype([("slot", "i8"), ("id", "i8"), ("level", "f8")])
 
+_SCALE_TOLERANCE = 0.05
 _SCALE_CHECKS = (2, 8, 32, 128, 512, 1024)
 """The steps at which a map that finds its own unit looks at it again."""
 
@@ -180,17 +181,14 @@ class GrowingMap(SensorimotorMap):
         self._run(context, observations[:steps], arrivals[:steps], nodes[:steps], True)
         if recent.size < due:
             return steps
-        seen, seen_arrivals, streams = recent.by_stream()
-        units = estimate_units(seen, seen_arrivals)
-        if units is not None and mismatch(units, self.graph.gains) > 0.05:
-            self._start(seen[0], units)
-            for key in np.unique(streams):
-                rows = streams == key
-                owner = context if key == context.key else Context(key)
-                ids = np.empty(rows.sum(), np.int64)
-                self._run(owner, seen[rows], seen_arrivals[rows], ids, True)
+        seen = recent.by_stream()
+        units = estimate_units(seen.observations, seen.arrivals)
+        if units is not None and mismatch(units, self.graph.gains) > _SCALE_TOLERANCE:
+            self._start(seen.observations[0], units)
+            for owner, part in zip((Context(NONE), context), seen.apart(context.key), strict=True):
+                self._run(owner, *part, np.empty_like(part[1]), True)
             nodes[steps - 1] = context.place.cursor["id"][0]
         if due == _SCALE_CHECKS[-1]:
             self._recent = None
-            self._calibrating = is_stuck(seen)
+            self._calibrating = is_stuck(seen.observations)
         return steps

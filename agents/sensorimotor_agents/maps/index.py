@@ -16,17 +16,17 @@ from sensorimotor_gym.compiling import inline, subroutine
 LANES = 64
 VACANT = 2**31 - 1
 _NO_KEY = 2**63 - 1
-_CROWDED = -2
+TALLY = np.dtype([("blocks", "i8"), ("crowded", "i8")])
 
 
 class Index(NamedTuple):
     """The blocks, and scratch space for a search.
 
     Attributes:
+        tally: One record: the number of blocks in use, and the one that is full, or VACANT.
         points: Scaled coordinates, shape (blocks, axes, LANES). A vacant lane is infinitely far.
         slots: The node in each lane, shape (blocks, LANES). Occupied lanes come first.
-        sizes: The number of nodes in each block; then the block that is full, or VACANT; and last
-            the number of blocks in use.
+        sizes: The number of nodes in each block.
         seats: For each node, `block * LANES + lane`.
         boxes: The lowest and highest coordinates in each block, shape (2, axes, blocks).
         frame: The origin and the gain of each axis, shape (2, axes).
@@ -35,6 +35,7 @@ class Index(NamedTuple):
         distances: The squared distance from the probe to each lane of one block.
     """
 
+    tally: Array
     points: Array
     slots: Array
     sizes: Array
@@ -51,9 +52,10 @@ def new_index(capacity: int, frame: Array) -> Index:
     axes = frame.shape[1]
     blocks = capacity // 24 + 2
     return Index(
+        tally=np.zeros(1, TALLY),
         points=np.zeros((blocks, axes, LANES), np.float32),
         slots=np.zeros((blocks, LANES), np.int32),
-        sizes=np.zeros(blocks + 2, np.int32),
+        sizes=np.zeros(blocks, np.int32),
         seats=np.zeros(capacity, np.int32),
         boxes=np.zeros((2, axes, blocks), np.float32),
         frame=frame,
@@ -66,31 +68,32 @@ def new_index(capacity: int, frame: Array) -> Index:
 @subroutine
 def clear(index: Index) -> None:
     """Empties the index."""
-    index.sizes[_CROWDED] = VACANT
-    index.sizes[-1] = 0
+    index.tally[0]["crowded"] = VACANT
+    index.tally[0]["blocks"] = 0
     _open_block(index)
 
 
 @inline
 def is_crowded(index: Index) -> bool:
     """Says whether a block is full, so that `make_way` must be called before the next `insert`."""
-    return bool(index.sizes[_CROWDED] != VACANT)
+    return bool(index.tally[0]["crowded"] != VACANT)
 
 
 @inline
 def make_way(index: Index) -> bool:
     """Splits the full block, if there is one. Returns False if no block is left for that."""
-    if is_crowded(index) and index.sizes[-1] < len(index.slots):
-        if index.sizes[index.sizes[_CROWDED]] == LANES:
-            _split(index, index.sizes[_CROWDED])
-        index.sizes[_CROWDED] = VACANT
+    tally = index.tally[0]
+    if is_crowded(index) and tally["blocks"] < len(index.slots):
+        if index.sizes[tally["crowded"]] == LANES:
+            _split(index, tally["crowded"])
+        tally["crowded"] = VACANT
     return not is_crowded(index)
 
 
 @inline
 def _aim(index: Index, vector: Array) -> None:
     """Sets the probe to `vector`, and measures how far each box is from it."""
-    blocks, gaps = index.sizes[-1], index.gaps
+    blocks, gaps = index.tally[0]["blocks"], index.gaps
     for block in range(blocks):
         gaps[block] = 0
     for axis in range(len(vector)):
@@ -121,16 +124,17 @@ def nearest(index: Index, vector: Array, want_second: bool) -> tuple[int, int]:
     _aim(index, vector)
     gaps = index.gaps.view(np.int32)
     closest = _closest_block(index)
+    blocks = index.tally[0]["blocks"]
     best = second = _NO_KEY
     block, upcoming = closest, 0
-    while block < index.sizes[-1]:
+    while block < blocks:
         _scan(index, block)
         key = _smallest_key(index, block, -1)
         if want_second and key < second:
             second = min(max(best, key), _smallest_key(index, block, key))
         best = min(best, key)
         reach = (second if want_second else best) >> 32
-        while upcoming < index.sizes[-1] and (gaps[upcoming] > reach or upcoming == closest):
+        while upcoming < blocks and (gaps[upcoming] > reach or upcoming == closest):
             upcoming += 1
         block = upcoming
         upcoming = upcoming + 1
@@ -145,7 +149,7 @@ def insert(index: Index, slot: int, vector: Array) -> None:
     _seat(index, slot, block)
     move(index, slot, vector)
     if index.sizes[block] == LANES:
-        index.sizes[_CROWDED] = block
+        index.tally[0]["crowded"] = block
 
 
 @inline
@@ -212,15 +216,15 @@ def _smallest_key(index: Index, block: int, above: int) -> int:
 def _closest_block(index: Index) -> int:
     gaps = index.gaps.view(np.int32)
     smallest = _NO_KEY
-    for block in range(index.sizes[-1]):
+    for block in range(index.tally[0]["blocks"]):
         smallest = min(smallest, int(np.int64(gaps[block]) << 32 | block))
     return smallest & VACANT
 
 
 @subroutine
 def _open_block(index: Index) -> int:
-    block: int = index.sizes[-1]
-    index.sizes[-1] += 1
+    block: int = index.tally[0]["blocks"]
+    index.tally[0]["blocks"] += 1
     index.sizes[block] = 0
     for lane in range(LANES):
         index.slots[block, lane] = VACANT

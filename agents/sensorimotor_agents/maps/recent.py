@@ -1,5 +1,7 @@
 """A bounded record of the latest steps."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from sensorimotor_agents.streams import START
@@ -7,6 +9,20 @@ from sensorimotor_gym.arrays import Array
 
 MOST_KEPT_VALUES = 2**22
 """The most sensor values that a map keeps for review."""
+
+
+class Steps(NamedTuple):
+    """Kept steps, one stream after another, with the key of each step's stream."""
+
+    observations: Array
+    arrivals: Array
+    streams: Array
+
+    def apart(self, key: int) -> tuple[tuple[Array, Array], tuple[Array, Array]]:
+        """Returns the observations and arrivals of all other streams, and then of this one."""
+        own = self.streams == key
+        others = self.observations[~own], self.arrivals[~own]
+        return others, (self.observations[own], self.arrivals[own])
 
 
 class Recent:
@@ -37,9 +53,9 @@ class Recent:
         self.streams[self.size : end] = stream
         self.size = end
 
-    def by_stream(self) -> tuple[Array, Array, Array]:
-        """Returns observations, arrivals and streams, one stream after another."""
+    def by_stream(self) -> Steps:
+        """Returns the steps, with a start wherever another stream begins."""
         order = np.argsort(self.streams[: self.size], kind="stable")
         streams, arrivals = self.streams[order], self.arrivals[order]
         arrivals[np.diff(streams, prepend=-1) != 0] = START
-        return self.observations[order], arrivals, streams
+        return Steps(self.observations[order], arrivals, streams)

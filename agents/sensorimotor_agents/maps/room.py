@@ -3,30 +3,16 @@
 Kernels cannot allocate: they stop when `has_room` fails, and Python calls `with_room`.
 """
 
-import warnings
-
 import numpy as np
 
-from sensorimotor_agents.maps.graph import (
-    LINK,
-    NODE,
-    NONE,
-    REPORTED,
-    TALLY,
-    UNREPORTED,
-    Graph,
-    add_node,
-)
+from sensorimotor_agents.caps import UNREPORTED
+from sensorimotor_agents.maps.graph import LINK, NODE, NONE, TALLY, Graph, add_node
 from sensorimotor_agents.maps.index import clear, insert, is_crowded, make_way, new_index
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.compiling import inline, kernel
 
 _LINKS_A_STEP = 8
 _MOVES_A_NODE_BETWEEN_REBUILDS = 256
-
-
-class NodeLimitWarning(UserWarning):
-    """A learner wanted more nodes than it is allowed."""
 
 
 def new_graph(origin: Array, gains: Array, emphasis: Array, max_nodes: int) -> Graph:
@@ -115,10 +101,3 @@ def tidy_index(graph: Graph, rebuild: bool) -> None:
 @inline
 def _is_stale(graph: Graph) -> bool:
     return bool(graph.tally[0]["moves"] > _MOVES_A_NODE_BETWEEN_REBUILDS * len(graph.nodes))
-
-
-def warn_of_limit(tally: Array, message: str) -> None:
-    """Gives a `NodeLimitWarning` if the tally shows a refusal that has not been reported."""
-    if tally["refusal"][0] == UNREPORTED:
-        tally["refusal"] = REPORTED
-        warnings.warn(message, NodeLimitWarning, stacklevel=2)

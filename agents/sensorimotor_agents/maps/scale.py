@@ -40,7 +40,7 @@ def estimate_units(observations: Array, arrivals: Array) -> Array | None:
         to_earlier = np.where(np.tri(len(points), k=-1), distances, np.inf).min(axis=1)
         reach = np.sqrt(np.quantile(to_earlier[1:], 2 / 3))
         firsts = np.flatnonzero(to_earlier > (3 * reach) ** 2)
-        if len(repeated) < 2 < len(firsts):
+        if len(repeated) < 2 and len(firsts) > 2:
             spacing = _spacing(distances[np.ix_(firsts, firsts)])
             unit = min(unit, spacing) if spacing > _CLEAR_GAP * reach else unit
         unit = max(unit, reach / _NODE_REACH)

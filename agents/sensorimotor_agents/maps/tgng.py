@@ -12,7 +12,7 @@ import numpy as np
 from sensorimotor_agents.maps.graph import NONE, Graph, add_node, pull, squared_distance
 from sensorimotor_agents.maps.growing import GrowingMap, Place, find_winner, last_winner
 from sensorimotor_agents.maps.index import VACANT, nearest
-from sensorimotor_agents.maps.transitions import is_first_link_to, record_step
+from sensorimotor_agents.maps.transitions import leads_to_neighbor, record_step
 from sensorimotor_agents.streams import START
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.checks import check_choice, check_integer, check_number
@@ -59,7 +59,7 @@ def _step(
         pull(graph, winner, observation, settings["winner_rate"])
         link = graph.nodes[winner]["first_link"] if settings["neighbor_rate"] else NONE
         while link != NONE:
-            if graph.links[link]["target"] != winner and is_first_link_to(graph, winner, link):
+            if leads_to_neighbor(graph, winner, link):
                 pull(graph, graph.links[link]["target"], observation, settings["neighbor_rate"])
             link = graph.links[link]["next"]
     else:

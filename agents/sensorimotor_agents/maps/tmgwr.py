@@ -13,7 +13,7 @@ import numpy as np
 from sensorimotor_agents.maps.graph import NONE, Graph, add_node, pull, squared_distance
 from sensorimotor_agents.maps.growing import GrowingMap, Place, find_winner, last_winner
 from sensorimotor_agents.maps.index import VACANT, nearest
-from sensorimotor_agents.maps.transitions import is_first_link_to, record_step
+from sensorimotor_agents.maps.transitions import leads_to_neighbor, record_step
 from sensorimotor_agents.streams import START
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.checks import check_choice, check_integer, check_number, check_positive
@@ -70,7 +70,7 @@ def adapt(graph: Graph, settings: Any, winner: int) -> None:
         share = neighborhood(
             distance_squared, settings["kernel_width"], settings["neighborhood_radius"]
         )
-        if share and neighbor != winner and is_first_link_to(graph, winner, link):
+        if share and leads_to_neighbor(graph, winner, link):
             pull(graph, neighbor, graph.query, share * settings["neighbor_rate"])
         link = graph.links[link]["next"]
 

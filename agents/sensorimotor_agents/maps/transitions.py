@@ -20,7 +20,7 @@ def record_step(
     """
     if source == NONE:
         # No link need lead to a place where episodes start, so those are counted.
-        graph.nodes[target]["value"] += action == START
+        graph.nodes[target]["starts"] += action == START
         return
     links = graph.links
     known = False
@@ -49,12 +49,12 @@ def record_step(
 
 
 @inline
-def is_first_link_to(graph: Graph, source: int, link: int) -> bool:
-    """Picks one of the links that several actions may make to one neighbour."""
-    first = graph.nodes[source]["first_link"]
-    while graph.links[first]["target"] != graph.links[link]["target"]:
+def leads_to_neighbor(graph: Graph, source: int, link: int) -> bool:
+    """Picks one link to each other node, though several actions may lead there."""
+    target, first = graph.links[link]["target"], graph.nodes[source]["first_link"]
+    while graph.links[first]["target"] != target:
         first = graph.links[first]["next"]
-    return bool(first == link)
+    return bool(first == link and target != source)
 
 
 @subroutine
@@ -84,5 +84,5 @@ def _prune(graph: Graph, source: int, winner: int, max_age: int, by_evidence: bo
 def _is_lonely(graph: Graph, slot: int, by_evidence: bool) -> bool:
     node = graph.nodes[slot]
     if by_evidence:
-        return bool(node["incoming"] == 0 and node["value"] < _STARTS_THAT_CONFIRM)
+        return bool(node["incoming"] == 0 and node["starts"] < _STARTS_THAT_CONFIRM)
     return bool(node["incoming"] == 0 and node["first_link"] == NONE)

@@ -25,6 +25,10 @@ from sensorimotor_gym.rendering.screen import attach_overlay
 _PERSISTENCE, _RAMBLE = 0.7, 20
 _LEVEL_TO_EXPLOIT, _EPISODES_AN_EXPLORATION = 3, 4
 _NODES_PLANNED_A_STEP = 8
+_MISLED_HORIZON = 100
+_TRUSTED, _UNTRUSTED, _UNSTEADY = 0.1, 0.2, 0.25
+"""Shares of steps that the map did not foresee. From the first to the second it is followed ever
+less often in exploring; from the third, a failed action is the way of this world, and no news."""
 
 
 class MapAgent(Agent):
@@ -61,8 +65,7 @@ class MapAgent(Agent):
                 f"{type(map).__name__}'s links hold no actions, so it cannot be planned on; "
                 "use BeliefMap, TMGWR or TGNG"
             )
-        if self.map.actions_seen > motors.count:
-            raise ValueError(f"the map has {self.map.actions_seen} actions, the env {motors.count}")
+        self._check_actions()
         self.discount = check_number("discount", discount, 0, 0.999999)
         self.goal: Array | None = None
         self._journey = Journey(self.map.new_context())
@@ -106,6 +109,16 @@ class MapAgent(Agent):
         self._learning_planner = Planner(*settings, plans=self._plans)
         self._screen = attach_overlay(self.env, self, self._paint)
 
+    def _check_actions(self) -> None:
+        if self.map.actions_seen > self.motors.count:
+            raise ValueError(
+                f"the map has {self.map.actions_seen} actions, the env {self.motors.count}"
+            )
+
+    def _run(self, steps: int, interrupts: list[int]) -> None:
+        self._check_actions()  # The map may have learned elsewhere since.
+        super()._run(steps, interrupts)
+
     def _begin(self, observation: Any) -> Any:
         self._episodes += 1
         explored = self._explorer.level >= _LEVEL_TO_EXPLOIT and not self.map.has_unsplit_places
@@ -136,7 +149,7 @@ class MapAgent(Agent):
         return self._take(stream, action)
 
     def _follow(self, journey: Journey, reading: Any, start: bool, learn: bool) -> None:
-        journey.follow(self.map, reading, start, learn, steady=self._misled < 0.25)
+        journey.follow(self.map, reading, start, learn, steady=self._misled < _UNSTEADY)
         self._latest = journey
 
     def _learn(self, reading: Any, arrival: int, reward: float, ended: bool) -> None:
@@ -146,7 +159,7 @@ class MapAgent(Agent):
         usual = NONE if start else self._usual_target
         self._follow(journey, reading, start, True)
         if NONE not in (source, usual, journey.node):
-            self._misled += ((journey.node != usual) - self._misled) / 100
+            self._misled += ((journey.node != usual) - self._misled) / _MISLED_HORIZON
         if start or reward > 0:
             self._paid_at = journey.steps
         self._planner.plans.clear()
@@ -190,7 +203,7 @@ class MapAgent(Agent):
             trusted = chance < 1 / _RAMBLE
         else:
             # A map that often misleads, as where places look alike, is no guide to what is untried.
-            trusted = chance > 10 * (self._misled - 0.1)
+            trusted = chance > (self._misled - _TRUSTED) / (_UNTRUSTED - _TRUSTED)
         if not (trusted and guesses and guesses[0][1] > 0.5):
             return None
         graph, ends = self.map.graph, self._rewards.ends

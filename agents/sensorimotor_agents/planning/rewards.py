@@ -41,9 +41,9 @@ class Rewards:
         self, learner: SensorimotorMap, reading: Any, link: Link, reward: float, ended: bool
     ) -> None:
         """Takes note of a step that the map has just learned. At a start the action is START."""
-        known = len(self.arrivals)
+        is_new = link[2] not in self.arrivals
         self._record(link, reward, ended)
-        if known < len(self.arrivals) > 2 * learner.n_nodes + 64:
+        if is_new and learner.is_outgrown_by(self.arrivals):
             self._keep_only(set(learner.node_ids.tolist()))
         restarted = self.restarts != learner.restarts
         if not (restarted or learner.may_restart):

@@ -1,7 +1,9 @@
 """Turns a learner's interest into a reward of a known size."""
 
+import math
 from collections import Counter
 
+from sensorimotor_agents.maps.base import SensorimotorMap
 from sensorimotor_gym.checks import check_number
 
 MEAN_BONUS = 0.001
@@ -17,7 +19,6 @@ class Bonus:
 
     def __init__(self, scale: float) -> None:
         self.scale = check_number("scale", scale)
-        self.visits: Counter[int] = Counter()
         self._mean, self._steps = 0.0, 0
 
     def pay(self, interest: float, place: int, seen: Counter[int]) -> float:
@@ -29,3 +30,19 @@ class Bonus:
         self._steps += 1
         self._mean += (interest - self._mean) / min(self._steps, _HORIZON)
         return self.scale * MEAN_BONUS * min(interest / self._mean, _CAP) if interest else 0.0
+
+
+class CountBonus(Bonus):
+    """A `Bonus` whose interest in a map's node is one over the root of its visits."""
+
+    def __init__(self, scale: float) -> None:
+        super().__init__(scale)
+        self._visits: Counter[int] = Counter()
+
+    def visit(self, learner: SensorimotorMap, node: int) -> float:
+        """Counts a visit, and returns the interest."""
+        if learner.is_outgrown_by(self._visits):
+            for gone in self._visits.keys() - set(learner.node_ids.tolist()):
+                del self._visits[gone]
+        self._visits[node] += 1
+        return 1 / math.sqrt(self._visits[node])

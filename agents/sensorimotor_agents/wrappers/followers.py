@@ -11,7 +11,7 @@ from sensorimotor_agents.curiosity.cbim import CBIM
 from sensorimotor_agents.maps.base import SensorimotorMap, check_map
 from sensorimotor_agents.motors import DEFAULT_MOTOR_BINS, Motors
 from sensorimotor_agents.sensors import Sensors
-from sensorimotor_agents.wrappers.bonus import Bonus
+from sensorimotor_agents.wrappers.bonus import Bonus, CountBonus
 
 
 class Follower(Protocol):
@@ -36,7 +36,7 @@ class MapFollower:
         learner: SensorimotorMap,
         use_estimate: bool,
         motor_bins: int | Sequence[int] | None,
-        bonus: Bonus,
+        bonus: CountBonus,
     ) -> None:
         self._sensors = Sensors(env.observation_space)
         self._motors = Motors(env.action_space, motor_bins, DEFAULT_MOTOR_BINS)
@@ -64,22 +64,15 @@ class MapFollower:
             info["task_reward"] = reward = float(reward)
             reward += self._count(node, action is None) if learn else 0.0
         if self._use_estimate:
-            estimate = self._learner.estimate(self.context)
-            space = self.space
-            observation = np.minimum(
-                np.maximum(estimate.astype(space.dtype), space.low), space.high
-            )
+            estimate = self._learner.estimate(self.context).astype(self.space.dtype)
+            observation = np.minimum(np.maximum(estimate, self.space.low), self.space.high)
         return observation, reward
 
     def _count(self, node: int, start: bool) -> float:
-        visits = self._bonus.visits
-        if len(visits) > 2 * self._learner.n_nodes + 64:
-            for gone in visits.keys() - set(self._learner.node_ids.tolist()):
-                del visits[gone]
-        visits[node] += 1
+        interest = self._bonus.visit(self._learner, node)
         if start:
             self._seen.clear()
-        return 0.0 if start else self._bonus.pay(visits[node] ** -0.5, node, self._seen)
+        return 0.0 if start else self._bonus.pay(interest, node, self._seen)
 
 
 class CuriosityFollower:

@@ -7,7 +7,7 @@ import gymnasium as gym
 
 from sensorimotor_agents.maps.base import SensorimotorMap
 from sensorimotor_agents.wrappers.base import LearningWrapper
-from sensorimotor_agents.wrappers.bonus import Bonus
+from sensorimotor_agents.wrappers.bonus import CountBonus
 from sensorimotor_agents.wrappers.followers import MapFollower
 from sensorimotor_gym.arrays import Array
 
@@ -36,7 +36,7 @@ class MapWrapper(LearningWrapper):
     ) -> None:
         settings: Any = {"use_estimate": use_estimate, "motor_bins": motor_bins}
         super().__init__(env, learner=learner, scale=scale, **settings)
-        self._follower = follower = MapFollower(env, learner, bonus=Bonus(scale), **settings)
+        self._follower = follower = MapFollower(env, learner, bonus=CountBonus(scale), **settings)
         self.learner = learner
         self.context = follower.context
         self.observation_space = follower.space

@@ -6,13 +6,16 @@ from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
 
 from sensorimotor_agents.curiosity.cbim import CBIM
+from sensorimotor_agents.extras import needs_extra
 from sensorimotor_agents.maps.base import SensorimotorMap
 from sensorimotor_agents.sensors import Sensors
-from sensorimotor_agents.wrappers.bonus import Bonus
+from sensorimotor_agents.wrappers.bonus import Bonus, CountBonus
 from sensorimotor_agents.wrappers.followers import CuriosityFollower, Follower, MapFollower
+
+with needs_extra("sb3"):
+    from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
 
 
 class VecLearningWrapper(VecEnvWrapper):
@@ -100,7 +103,7 @@ class VecMapWrapper(VecLearningWrapper):
         self.learner = learner
         settings: Any = {"use_estimate": use_estimate, "motor_bins": motor_bins}
         super().__init__(
-            venv, partial(MapFollower, learner=learner, bonus=Bonus(scale), **settings)
+            venv, partial(MapFollower, learner=learner, bonus=CountBonus(scale), **settings)
         )
 
 

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from sensorimotor_agents.experiments.claims.verdicts import Claim, NotMeasuredError, best, judge
-from sensorimotor_agents.experiments.protocols import CONTROL, Tables
+from sensorimotor_agents.experiments.labels import CONTROL
+from sensorimotor_agents.experiments.protocols import Tables
 
 COLOR = "ColorVision"
 BLUEBOT = "Bluebot"
@@ -13,6 +14,7 @@ JUMPING = "JumpingRobot"
 TOY = "OverheatingToy"
 WINDOWS = ["window 2", "window 4"]
 ELMANS = ["Elman 4", "Elman 15"]
+ALL = "|".join([COLOR, BLUEBOT, JUMPING, TOY])
 CLEARLY, ALIKE = 0.8, (0.8, 1.25)
 """Ratios of errors: "clearly better" is a fifth lower, and "alike" is neither clearly better."""
 
@@ -24,9 +26,9 @@ class View(NamedTuple):
     error: str
 
     def rows(self, table: str, task: str) -> pd.DataFrame:
-        """Returns the rows of the tasks whose names match a pattern."""
+        """Returns the rows of the tasks whose names hold a word, or one of several `a|b`."""
         rows = self.tables.get(f"curiosity_{table}")
-        if rows is None or not rows["task"].str.contains(task).any():
+        if rows is None or not all(rows["task"].str.contains(t).any() for t in task.split("|")):
             raise NotMeasuredError(task)
         return rows[rows["task"].str.contains(task)]
 
@@ -174,7 +176,7 @@ OTHER_CLAIMS = [
         "1",
         "Implied: curiosity teaches more than random actions do",
         "CBIM's frozen error over its control's, all tasks",
-        lambda s: s.ratio("", "CBIM", f"CBIM{CONTROL}", "frozen_error"),
+        lambda s: s.ratio(ALL, "CBIM", f"CBIM{CONTROL}", "frozen_error"),
         high=1,
     ),
     Claim(
@@ -196,7 +198,7 @@ OTHER_CLAIMS = [
         "Watching blue at period 3, CBIM is right 2/3 of the time at best",
         "accuracy",
         lambda s: s.score("period=3", "CBIM", "blue_accuracy"),
-        high=0.67,
+        high=0.67,  # A range leaves its ends out, so these two lie just above the fractions.
     ),
     Claim(
         "3.2",

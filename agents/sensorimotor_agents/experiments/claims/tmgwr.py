@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from sensorimotor_agents.experiments.claims.verdicts import Claim, NotMeasuredError, best, judge
-from sensorimotor_agents.experiments.protocols import PRESETS, Tables
-from sensorimotor_agents.experiments.trials import BAYES
+from sensorimotor_agents.experiments.labels import BAYES, PRESETS
+from sensorimotor_agents.experiments.protocols import Tables
 
 CLEAN, SLIGHT, FIGURE_2 = (0, 0), (1 / 6, 1 / 6), (0, 1 / 6)
 NOISY, HIGH, ALL = (1 / 6, 2), (2 / 3, 2), (0, 2)

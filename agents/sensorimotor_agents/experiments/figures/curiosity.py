@@ -10,9 +10,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
 
 from sensorimotor_agents.experiments.figures.style import add_legend, band, grid, style
+from sensorimotor_agents.experiments.labels import FLOOR_WINDOWS
 
 _GUESS: dict[str, Any] = {"color": "black", "linewidth": 1, "label": "random guess"}
-_FLOORS = {1: ":", 2: "-.", 4: (0, (6, 2))}
+_FLOORS = dict(zip(FLOOR_WINDOWS, [":", "-.", (0, (6, 2))], strict=True))
 
 
 def plot_own_errors(curves: pd.DataFrame, limits: pd.DataFrame) -> Figure:

@@ -9,7 +9,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 from sensorimotor_agents.experiments.figures.style import add_legend, band, grid, style
-from sensorimotor_agents.experiments.protocols import PRESETS
+from sensorimotor_agents.experiments.labels import PRESETS
 from sensorimotor_gym.maze.reading import read_layout
 
 _AXIS_LABELS = {

@@ -8,8 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from sensorimotor_agents.experiments.claims.verdicts import interval
-from sensorimotor_agents.experiments.protocols import CONTROL
-from sensorimotor_agents.experiments.trials import BAYES
+from sensorimotor_agents.experiments.labels import BAYES, CONTROL
 
 _KNOWN = {
     BAYES: ("#000000", ""),

@@ -14,7 +14,7 @@ from sensorimotor_agents.streams import START
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.compiling import inline, kernel, subroutine
 
-MAX_ACTIONS = 32
+MAX_SPLIT_ACTIONS = 32
 UNKNOWN = -1
 
 _EVIDENCE = (400.0, 200.0, 100.0, 50.0, 25.0, 16.0, 10.0, 6.0)
@@ -52,13 +52,15 @@ def infer_states(symbols: Array, arrivals: Array) -> Array:
 
     Args:
         symbols: What was seen at each step, as integers from 0.
-        arrivals: The action that led to each step, below MAX_ACTIONS, or START.
+        arrivals: The action that led to each step, below MAX_SPLIT_ACTIONS, or START.
     """
     steps = len(symbols)
     linked = np.flatnonzero(arrivals[1:] != START)
     successors = np.full((steps, max(arrivals.max() + 1, 1)), UNKNOWN, np.int32)
     successors[linked, arrivals[linked + 1]] = linked + 1
-    situations = np.where(arrivals == START, 0, np.roll(symbols, 1) * MAX_ACTIONS + arrivals + 1)
+    situations = np.where(
+        arrivals == START, 0, np.roll(symbols, 1) * MAX_SPLIT_ACTIONS + arrivals + 1
+    )
     moves = _number(situations * (symbols.max() + 1) + symbols)
     situations = _number(situations)
     surprisals = np.log(np.bincount(situations)[situations] / np.bincount(moves)[moves])

@@ -113,11 +113,7 @@ def offer(
     while number < size:
         guess = guesses[number]
         if guess["slot"] == node[0] and (
-            node[0] != NONE
-            or (
-                doubt < 10 * guess["doubt"] < 100 * doubt
-                and separation(gains, beam.points[row, number], point) < REACH**2
-            )
+            node[0] != NONE or _is_same_place(gains, guess, beam.points[row, number], doubt, point)
         ):
             break
         if guess["log_weight"] < guesses[weakest]["log_weight"]:
@@ -138,6 +134,13 @@ def offer(
         guess["doubt"] = doubt
         for axis in range(len(point)):
             beam.points[row, number, axis] = point[axis]
+
+
+@inline
+def _is_same_place(gains: Array, guess: Any, at: Array, doubt: float, point: Array) -> bool:
+    """A sure guess and a vague one stay apart even at one point, since their futures differ."""
+    alike = doubt < 10 * guess["doubt"] and guess["doubt"] < 10 * doubt
+    return bool(alike and separation(gains, at, point) < REACH**2)
 
 
 @subroutine

@@ -177,7 +177,7 @@ def _jump(
         log_new -= math.log(1 + starts)
         for slot in range(len(graph.nodes)):
             if graph.nodes[slot]["id"] != NONE:
-                chance = (graph.nodes[slot]["value"] * fresh + 1 / (2 * nodes + 1)) / (1 + starts)
+                chance = (graph.nodes[slot]["starts"] * fresh + 1 / (2 * nodes + 1)) / (1 + starts)
                 _offer_node(graph, numbers, beam, slot, parent, log_jump + math.log(chance))
     else:
         for slot in (first, second):

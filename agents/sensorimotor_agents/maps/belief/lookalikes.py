@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sensorimotor_agents.maps.belief.automaton import MAX_ACTIONS, UNKNOWN, infer_states
-from sensorimotor_agents.maps.belief.learning import MEMORY
-from sensorimotor_agents.maps.belief.model import JUMP, REACH, STAY, Model
+from sensorimotor_agents.maps.belief.automaton import MAX_SPLIT_ACTIONS, UNKNOWN, infer_states
+from sensorimotor_agents.maps.belief.learning import LEAST_DOUBT, MEMORY
+from sensorimotor_agents.maps.belief.model import JUMP, MIN_SLIP, REACH, STAY, Model
 from sensorimotor_agents.maps.belief.symbols import find_symbols
 from sensorimotor_agents.maps.graph import Graph
 from sensorimotor_agents.maps.links import add_link
@@ -32,7 +32,7 @@ class Split(NamedTuple):
 
 def find_split(observations: Array, arrivals: Array, gains: Array, limit: int) -> Split | None:
     """Returns the places of a deterministic world with look-alikes, or None if none are found."""
-    found = find_symbols(observations, gains, REACH) if arrivals.max() < MAX_ACTIONS else None
+    found = find_symbols(observations, gains, REACH) if arrivals.max() < MAX_SPLIT_ACTIONS else None
     if found is None:
         return None
     symbols, examples = found
@@ -58,15 +58,15 @@ def build(graph: Graph, model: Model, split: Split, arrivals: Array) -> Graph:
     places, numbers = split.places, model.numbers
     known = places != UNKNOWN
     graph.nodes["wins"][slots] = np.bincount(places[known])
-    graph.nodes["doubt"][slots] = numbers["tight"] / 200
+    graph.nodes["doubt"][slots] = numbers["tight"] * LEAST_DOUBT
     starts = np.bincount(places[known & (arrivals == START)], minlength=len(slots))
-    graph.nodes["value"][slots] = starts
+    graph.nodes["starts"][slots] = starts
 
     linked = known[:-1] & known[1:] & (arrivals[1:] != START)
-    pairs = (places[:-1] * MAX_ACTIONS + arrivals[1:])[linked]
+    pairs = (places[:-1] * MAX_SPLIT_ACTIONS + arrivals[1:])[linked]
     keys, uses = np.unique(pairs * len(slots) + places[1:][linked], return_counts=True)
     tries = np.bincount(pairs)[keys // len(slots)]
-    sources, actions = np.divmod(keys // len(slots), MAX_ACTIONS)
+    sources, actions = np.divmod(keys // len(slots), MAX_SPLIT_ACTIONS)
     links = np.column_stack([slots[sources], slots[keys % len(slots)], actions])
     graph = with_room(graph, links=len(links) + 8)
     _add_links(graph, links, uses * np.minimum(1, MEMORY / tries))
@@ -74,7 +74,7 @@ def build(graph: Graph, model: Model, split: Split, arrivals: Array) -> Graph:
     # A reading no longer says where an untried action leads.
     model.sightings[:] = 0
     model.outcomes[[STAY, JUMP]] = (0.2, 0.8)
-    numbers[["look_alikes", "slip", "starts"]] = True, 1e-3, starts.sum()
+    numbers[["look_alikes", "slip", "starts"]] = True, MIN_SLIP, starts.sum()
     return graph
 
 

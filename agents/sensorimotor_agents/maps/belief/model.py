@@ -17,6 +17,7 @@ OWN, STAY, OTHER, JUMP = range(4)
 """What an untried action may do."""
 
 MIN_VARIANCE = 1e-4
+MIN_SLIP = 1e-3
 REACH = 0.5
 """Two points closer than this are one place."""
 

@@ -31,17 +31,27 @@ def sweep(graph: Graph, model: Model, spared_from_id: int) -> None:
     np.maximum.at(busiest, links["target"], nodes["wins"][sources])
     doubtful = nodes["wins"] < (np.inf if model.numbers["blurred"][0] else 1)
     supported &= ~doubtful | (busiest < _GHOST_RATIO * (nodes["wins"] + 0.4))
-    supported |= (nodes["value"] >= 2) | (nodes["id"] >= spared_from_id)
-    supported |= (nodes["value"] > 0) & (nodes["wins"] > 0)
+    supported |= (nodes["starts"] >= 2) | (nodes["id"] >= spared_from_id)
+    # So can a stray reading at the start of an episode, and then no regular move leads away.
+    leaving = entering & (nodes["starts"][sources] == 1) & (model.sightings[links["action"]] > 0)
+    odd = _misses(graph, model, sources[leaving], links[leaving]) > REACH**2
+    stray = np.bincount(sources[leaving][odd], minlength=len(nodes)) > 0
+    supported |= (nodes["starts"] > 0) & (nodes["wins"] > 0) & ~stray
     heirs = np.where(supported | ~supported[nodes["id"] != NONE].any(), np.arange(len(nodes)), NONE)
     _apply(graph, heirs, not model.numbers["look_alikes"][0])
+
+
+def _misses(graph: Graph, model: Model, sources: Array, links: Array) -> Array:
+    """Returns the squared distance of each link's change from its action's usual shift."""
+    changes = graph.vectors[links["target"]] - graph.vectors[sources]
+    misses: Array = np.square((changes - model.shifts[links["action"]]) * graph.gains).sum(axis=1)
+    return misses
 
 
 def _doubt_odd_links(graph: Graph, model: Model) -> None:
     """Fades the links that neither shift nor stay, and that are short enough to be noise's work."""
     sources, links = live_links(graph)
-    changes = graph.vectors[links["target"]] - graph.vectors[sources]
-    misses = np.square((changes - model.shifts[links["action"]]) * graph.gains).sum(axis=1)
+    misses = _misses(graph, model, sources, links)
     odd = (sources != links["target"]) & (misses > REACH**2)
     odd &= misses < 16 * model.numbers["tight"][0]
     slots = np.flatnonzero(graph.links["target"] != NONE)[odd]
@@ -52,15 +62,15 @@ def _doubt_odd_links(graph: Graph, model: Model) -> None:
 def _apply(graph: Graph, heirs: Array, merge: bool) -> None:
     """Hands each node's links to its heir: itself, the node that it merges into, or NONE."""
     nodes = graph.nodes
-    for slot in range(len(nodes) if merge else 0):
-        if nodes[slot]["id"] != NONE and heirs[slot] == slot:
+    for slot in range(len(nodes)):
+        if merge and nodes[slot]["id"] != NONE and heirs[slot] == slot:
             first, second = closest(graph, graph.vectors[slot])
             other = second if first == slot else first
             if other != VACANT and heirs[other] == other:
                 gap = separation(graph.gains, graph.vectors[slot], graph.vectors[other])
                 if gap < REACH**2 and nodes[slot]["wins"] <= nodes[other]["wins"]:
                     heirs[slot] = other
-                    nodes[other]["value"] += nodes[slot]["value"]
+                    nodes[other]["starts"] += nodes[slot]["starts"]
     for slot in range(len(nodes)):
         while heirs[slot] != NONE and heirs[heirs[slot]] != heirs[slot]:
             heirs[slot] = heirs[heirs[slot]]
