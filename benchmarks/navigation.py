@@ -1,6 +1,6 @@
 """Success and path length on Maze15-noisy-v0, against training steps and CPU seconds.
 
-Needs the `dev` extra, and about twenty minutes. Each method's table is kept in the output folder,
+Needs the `dev` extra, and about half an hour. Each method's table is kept in the output folder,
 and the figure shows all that are there.
 """
 
@@ -70,13 +70,22 @@ def normalised(seed: int, copies: int = 8, rewards: bool = True) -> VecNormalize
     return VecNormalize(make_vec_env(MAZE, copies, seed), norm_reward=rewards)
 
 
+# Chosen on seeds 900 to 905. With normalised advantages, a policy that has not been paid yet chases
+# the noise of its critic, and on some seeds never finds the goal.
+ON_POLICY = {
+    "n_steps": 512,
+    "batch_size": 512,
+    "learning_rate": 1e-3,
+    "ent_coef": 0.03,
+    "normalize_advantage": False,
+}
+LSTM = {"lstm_hidden_size": 32, "shared_lstm": True, "enable_critic_lstm": False}
+
 METHODS = {
     "MapAgent, BeliefMap": lambda seed: sa.MapAgent(gym.make(MAZE), seed=seed),
     "MapAgent, TMGWR": lambda seed: sa.MapAgent(gym.make(MAZE), sa.TMGWR(), seed=seed),
     "Q-learning, true state": QLearning,
-    "PPO": lambda seed: PPO(
-        "MlpPolicy", normalised(seed), n_steps=512, batch_size=512, ent_coef=0.02, seed=seed
-    ),
+    "PPO": lambda seed: PPO("MlpPolicy", normalised(seed), seed=seed, **ON_POLICY),
     "DQN": lambda seed: DQN(
         "MlpPolicy",
         normalised(seed, 4, rewards=False),
@@ -89,16 +98,7 @@ METHODS = {
         seed=seed,
     ),
     "RecurrentPPO": lambda seed: RecurrentPPO(
-        "MlpLstmPolicy",
-        normalised(seed, rewards=False),
-        learning_rate=1e-3,
-        n_epochs=4,
-        policy_kwargs={"lstm_hidden_size": 32},
-        n_steps=128,
-        batch_size=256,
-        ent_coef=0.01,
-        gamma=0.98,
-        seed=seed,
+        "MlpLstmPolicy", normalised(seed), policy_kwargs=LSTM, n_epochs=6, seed=seed, **ON_POLICY
     ),
 }
 

@@ -9,7 +9,7 @@ from gymnasium.spaces import Box
 
 def bin_of(share: float, bins: int) -> int:
     """Returns the bin of a value that lies that share of the way through a motor's range."""
-    return min(int(share * bins), bins - 1)
+    return int(share * bins) if share < 1 else bins - 1
 
 
 class MotorBox(Box):
@@ -30,11 +30,12 @@ class MotorBox(Box):
             ValueError: If `action` is not one number from -1 to 1 for each motor.
         """
         values = np.asarray(action)
-        if values.shape == self.shape and values.dtype.kind in "fiu":
+        if values.shape == self._shape and values.dtype.kind in "fiu":
             index = 0
-            for value, bins in zip(values.tolist(), self.bins, strict=True):
+            for motor, value in enumerate(values.tolist()):
                 if not -1 <= value <= 1:
                     break
+                bins = self.bins[motor]
                 index = index * bins + bin_of((value + 1) / 2, bins)
             else:
                 return index

@@ -59,8 +59,13 @@ def save(path: str | os.PathLike[str], kind: type, state: dict[str, Any]) -> Non
     header = {"format": FORMAT, "version": VERSION, "class": kind.__name__}
     text = json.dumps(header | {"state": {k: _encode(v, arrays) for k, v in state.items()}})
     _check_size(sum(array.nbytes for array in arrays.values()) + len(text), path)
-    with replacing(path) as file:
-        np.savez_compressed(file, header=np.frombuffer(text.encode(), np.uint8), **arrays)
+    arrays["header"] = np.frombuffer(text.encode(), np.uint8)
+    # The fastest level already packs the unused slots, which are most of what can be packed.
+    packing: Any = {"compression": zipfile.ZIP_DEFLATED, "compresslevel": 1}
+    with replacing(path) as file, zipfile.ZipFile(file, "w", **packing) as archive:
+        for name, array in arrays.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, array, allow_pickle=False)
 
 
 def load(path: str | os.PathLike[str], kind: type) -> dict[str, Any]:

@@ -1,7 +1,5 @@
 """Finds the scale of a world from its first readings, so that defaults work in any units."""
 
-from collections import Counter
-
 import numpy as np
 
 from sensorimotor_agents.streams import START
@@ -78,9 +76,12 @@ def _gauges(changes: Array) -> Array:
 
 def _repeated(points: Array) -> Array:
     """Returns one of each point that occurs more than once."""
-    counts = Counter(map(bytes, np.ascontiguousarray(points + 0.0)))  # The sum turns -0.0 into 0.0.
-    rows = b"".join(row for row, count in counts.items() if count > 1)
-    return np.frombuffer(rows).reshape(-1, points.shape[1])
+    # Sorting by one irregular mix of the sensors brings equal points together, however many.
+    mixes = (points * np.cos(np.arange(points.shape[1]))).sum(axis=1)
+    ordered = points[np.argsort(mixes)]
+    again = np.append(False, (ordered[1:] == ordered[:-1]).all(axis=1))
+    second_sightings: Array = ordered[1:][again[1:] & ~again[:-1]]
+    return second_sightings
 
 
 def squared_distances(points: Array) -> Array:

@@ -10,7 +10,7 @@ from sensorimotor_agents.wrappers.bonus import Bonus
 from sensorimotor_agents.wrappers.followers import CuriosityFollower
 from sensorimotor_gym.arrays import Array
 
-_PLOTTED_STEPS = 20_000
+_PLOTTED_STEPS = 6000
 
 
 class CuriosityWrapper(LearningWrapper):
