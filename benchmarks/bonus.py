@@ -31,11 +31,12 @@ BONUSES = {
 }
 
 
-def steps_to_succeed(task: str, bonus: str, seed: int, limit: int) -> int | None:
+def steps_to_succeed(task: str, bonus: str, seed: int, limit: int, raw: bool) -> int | None:
     """Returns the steps until 45 of the last 50 training episodes reached the goal."""
     agent = sa.CBIM(TASKS[task](seed), regions=REGIONS[task], seed=seed)
     envs = BONUSES[bonus](make_vec_env(lambda: TASKS[task](seed), 32), agent)
     settings = {"n_steps": 128, "batch_size": 512, "n_epochs": 6, "learning_rate": 1e-3}
+    settings["normalize_advantage"] = not raw
     model = PPO("MlpPolicy", VecNormalize(envs), ent_coef=0.01, seed=seed, **settings)
     while model.num_timesteps < limit:
         model.learn(8192, reset_num_timesteps=False)
@@ -49,9 +50,11 @@ if __name__ == "__main__":
     parser.add_argument("--tasks", nargs="*", choices=TASKS, default=list(TASKS))
     parser.add_argument("--bonuses", nargs="*", choices=BONUSES, default=list(BONUSES))
     parser.add_argument("--seeds", nargs="*", type=int, default=[100, 101, 102])
+    parser.add_argument("--raw-advantages", action="store_true", help="do not normalise them")
     args = parser.parse_args()
     torch.set_num_threads(1)
     for name in args.tasks:
         for kind in args.bonuses:
-            found = [steps_to_succeed(name, kind, seed, LIMITS[name]) for seed in args.seeds]
-            print(name, kind, [steps or f"over {LIMITS[name]}" for steps in found], flush=True)
+            limit, raw = LIMITS[name], args.raw_advantages
+            found = [steps_to_succeed(name, kind, seed, limit, raw) for seed in args.seeds]
+            print(name, kind, [steps or f"over {limit}" for steps in found], flush=True)
