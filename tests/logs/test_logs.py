@@ -99,3 +99,12 @@ def test_numbered_actions_stay_numbers_and_may_first_come_late(tmp_path):
     result = map_log(tmp_path / "log.csv", "Move", tmp_path, sensors=[2, 3], **ROLES)
     assert set(pd.read_csv(tmp_path / "nodes.csv")["action"]) == {-1, 0, 1, 2, 7}
     assert result.map.n_actions is None
+
+
+@pytest.mark.parametrize("separator", [" ", ",", "\t"])
+def test_numpys_savetxt_with_its_header_in_a_comment(separator, tmp_path):
+    rows, header = np.c_[WALK.observations, WALK.actions], separator.join(["x", "y", "move"])
+    np.savetxt(tmp_path / "log", rows, delimiter=separator, header=header, footer="done, at last")
+    log = read_log(tmp_path / "log", "move")
+    assert log.sensor_names == ["x", "y"]
+    np.testing.assert_allclose(np.c_[log.observations, log.actions], rows)

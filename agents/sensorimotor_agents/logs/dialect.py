@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 NUMBER = re.compile(r"[+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d+)?")
+COMMENT = "# "
 
 _SAMPLED_LINES = 200
 
@@ -32,7 +33,7 @@ class Dialect(NamedTuple):
 def find_dialect(text: str) -> Dialect:
     """Returns the form of a table. Any title above it is skipped."""
     lines = text.split("\n", _SAMPLED_LINES)[:_SAMPLED_LINES]
-    filled = [line for line in lines if line.strip()]
+    filled = [line for line in lines if line.strip() and not line.startswith(COMMENT)]
     # A tab or a semicolon outranks a comma, which may then be a decimal mark.
     separator = next((mark for mark in "\t;,|" if _most(mark in line for line in filled)), " ")
     rows = {n: cells for n, line in enumerate(lines) if (cells := _cells(line, separator))}
@@ -40,9 +41,12 @@ def find_dialect(text: str) -> Dialect:
     first = next((n for n, cells in rows.items() if not _is_title(cells, width)), 0)
     values = [cells for n, cells in rows.items() if n >= first]
     commas = any("," in cell and NUMBER.fullmatch(cell) for cells in values for cell in cells)
-    if not _has_header(values[:20], width):
-        return Dialect(separator, commas, (), width, first)
-    return Dialect(separator, commas, rows[first], max(width, len(rows[first])), first + 1)
+    if _has_header(values[:20], width):
+        return Dialect(separator, commas, rows[first], max(width, len(rows[first])), first + 1)
+    # NumPy's savetxt writes the header as a comment.
+    above = lines[first - 1] if first else ""
+    header = _cells(above.removeprefix(COMMENT), separator)
+    return Dialect(separator, commas, header if len(header) == width else (), width, first)
 
 
 def _cells(line: str, separator: str) -> tuple[str, ...]:
@@ -51,7 +55,8 @@ def _cells(line: str, separator: str) -> tuple[str, ...]:
     cells = [cell.strip() for cell in raw]
     while cells and not cells[-1]:
         cells.pop()
-    return () if len(cells) == 1 and cells[0].startswith("#") else tuple(cells)
+    is_comment = line.startswith(COMMENT) or (len(cells) == 1 and cells[0].startswith("#"))
+    return () if is_comment else tuple(cells)
 
 
 def _has_header(rows: list[tuple[str, ...]], width: int) -> bool:

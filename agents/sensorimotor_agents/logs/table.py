@@ -11,7 +11,7 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 
-from sensorimotor_agents.logs.dialect import NUMBER, Dialect, find_dialect
+from sensorimotor_agents.logs.dialect import COMMENT, NUMBER, Dialect, find_dialect
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.files import read_text
 
@@ -19,7 +19,6 @@ _THOUSANDS = re.compile(r"[+-]?\d{1,3}(,\d{3})?")
 
 Column: TypeAlias = str | int
 """A column's name, or its number counting from 1."""
-
 
 _FEWEST_ROWS = 8
 _MOST_CELLS_A_CHARACTER = 8
@@ -124,6 +123,7 @@ class Table:
 def _parse(text: str, dialect: Dialect) -> pd.DataFrame:
     """Returns the rows that hold values, indexed by their place among the lines that were read."""
     lines = text.split("\n")[dialect.skipped :]
+    lines = ["" if line.startswith(COMMENT) else line for line in lines]
     separator = dialect.separator
     widest = max((line.count(separator) for line in lines), default=0) + 1
     if widest * len(lines) > _MOST_CELLS_A_CHARACTER * max(len(text), 10**6):

@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Sized
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
 from sensorimotor_agents import saving
 from sensorimotor_agents.caps import warn_of_limit
+from sensorimotor_agents.maps.context import Context
 from sensorimotor_agents.maps.graph import NONE, Graph, live_slots
 from sensorimotor_agents.maps.links import expected_prototypes, live_links
 from sensorimotor_agents.maps.room import new_graph, with_room
@@ -19,35 +20,16 @@ from sensorimotor_agents.streams import (
     Stream,
     check_actions,
     check_observations,
-    in_range,
     to_stream,
 )
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.checks import check_integer
-from sensorimotor_gym.compiling import Direct
 
 if TYPE_CHECKING:
     import networkx as nx
     from scipy.sparse import csr_array
 
 MAX_NODES = 2**22
-
-_IN_RANGE = Direct(in_range)
-
-
-@dataclass(eq=False)
-class Context:
-    """Where one stream stands in a map. A map serves any number of these.
-
-    Attributes:
-        key: Tells this stream's steps from those of others.
-        place: The map's own record of the position, made on the first step.
-        row: The arrays through which `step` hands the kernels a stream of one step.
-    """
-
-    key: int
-    place: Any = None
-    row: Any = field(default=None, repr=False)
 
 
 @dataclass(kw_only=True, eq=False)
@@ -168,17 +150,7 @@ class SensorimotorMap:
             action: The action that led to the observation, or None at the start of an episode.
             learn: Whether the map may change.
         """
-        # The usual step reuses the last one's arrays; all else goes through the full checks.
-        try:
-            observations, arrivals, nodes, shape = context.row
-            observations[0] = observation
-            fine = observation.shape == shape and shape[0] == self._sensors
-        except (AttributeError, TypeError, ValueError):
-            fine = False
-        if not (fine and _IN_RANGE.call(observations)):
-            observations = check_observations([observation], self._sensors).copy()
-            arrivals, nodes = np.zeros((2, 1), np.int64)
-            context.row = observations, arrivals, nodes, observations.shape[1:]
+        observations, arrivals, nodes = context.as_stream(observation, self._sensors)
         if action is None:
             action = START
         elif type(action) is not int or not 0 <= action < self.actions_seen:

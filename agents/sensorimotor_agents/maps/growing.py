@@ -6,7 +6,8 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from sensorimotor_agents.maps.base import Context, SensorimotorMap
+from sensorimotor_agents.maps.base import SensorimotorMap
+from sensorimotor_agents.maps.context import Context
 from sensorimotor_agents.maps.graph import NONE, Graph, holds
 from sensorimotor_agents.maps.recent import Recent
 from sensorimotor_agents.maps.room import has_room

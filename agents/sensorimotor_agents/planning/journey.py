@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from sensorimotor_agents.maps.base import Context, SensorimotorMap
+from sensorimotor_agents.maps.base import SensorimotorMap
+from sensorimotor_agents.maps.context import Context
 from sensorimotor_agents.maps.graph import NONE
 
 SURE = 0.9

@@ -8,8 +8,9 @@ import gymnasium as gym
 import numpy as np
 
 from sensorimotor_agents.agent import Agent, check_env
-from sensorimotor_agents.maps.base import Context, SensorimotorMap, check_map
+from sensorimotor_agents.maps.base import SensorimotorMap, check_map
 from sensorimotor_agents.maps.belief.map import BeliefMap
+from sensorimotor_agents.maps.context import Context
 from sensorimotor_agents.maps.graph import NONE
 from sensorimotor_agents.maps.links import usual_target
 from sensorimotor_agents.motors import DEFAULT_MOTOR_BINS, Motors

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from sensorimotor_agents.maps.base import Context, SensorimotorMap
+from sensorimotor_agents.maps.base import SensorimotorMap
 from sensorimotor_agents.maps.belief.beam import NARROW_WIDTH, ROWS, Trace, new_beam, new_trace
 from sensorimotor_agents.maps.belief.calibration import Calibration
 from sensorimotor_agents.maps.belief.following import FINISHED, follow, name_node
@@ -15,6 +15,7 @@ from sensorimotor_agents.maps.belief.model import new_model, with_actions
 from sensorimotor_agents.maps.belief.peaks import find_places
 from sensorimotor_agents.maps.belief.review import Reviewer
 from sensorimotor_agents.maps.belief.upkeep import LIKELY, sweep
+from sensorimotor_agents.maps.context import Context
 from sensorimotor_agents.maps.graph import NONE
 from sensorimotor_agents.maps.links import link_shares, live_links
 from sensorimotor_agents.maps.recent import Steps
