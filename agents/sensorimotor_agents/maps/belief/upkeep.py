@@ -13,12 +13,13 @@ from sensorimotor_gym.compiling import kernel
 LIKELY = 0.15
 """The share of its action's tries from which a link counts as part of the map."""
 
-_GHOST_RATIO = 20
+_GHOST_RATIO, _BLURRED_GHOST_RATIO = 20, 16
+"""A doubtful node goes if a neighbour wins this many times as often. Less drops true dead ends."""
 
 
 def sweep(graph: Graph, model: Model, spared_from_id: int) -> None:
     """Tidies the graph in place. Nodes with ids from `spared_from_id` are too new to judge."""
-    if model.numbers["blurred"][0]:
+    if blurred := model.numbers["blurred"][0]:
         _doubt_odd_links(graph, model)
     nodes = graph.nodes
     (sources, links) = live_links(graph)
@@ -29,8 +30,9 @@ def sweep(graph: Graph, model: Model, spared_from_id: int) -> None:
     # A few stray readings in a row can lead into a wall, and leave a node that is never seen again.
     busiest = np.zeros(len(nodes))
     np.maximum.at(busiest, links["target"], nodes["wins"][sources])
-    doubtful = nodes["wins"] < (np.inf if model.numbers["blurred"][0] else 1)
-    supported &= ~doubtful | (busiest < _GHOST_RATIO * (nodes["wins"] + 0.4))
+    doubtful = nodes["wins"] < (np.inf if blurred else 1)
+    ratio = _BLURRED_GHOST_RATIO if blurred else _GHOST_RATIO
+    supported &= ~doubtful | (busiest < ratio * (nodes["wins"] + 0.4))
     supported |= (nodes["starts"] >= 2) | (nodes["id"] >= spared_from_id)
     # So can a stray reading at the start of an episode, and then no regular move leads away.
     leaving = entering & (nodes["starts"][sources] == 1) & (model.sightings[links["action"]] > 0)
