@@ -5,6 +5,8 @@ import argparse
 import gymnasium as gym
 import numpy as np
 from matplotlib.figure import Figure
+from stable_baselines3.common.env_util import make_vec_env
+from stable_baselines3.common.evaluation import evaluate_policy
 
 import sensorimotor_agents as sa
 from sensorimotor_agents.maps.projection import flatten_to_plane
@@ -14,11 +16,22 @@ SEEDS = range(3000, 3006)
 WALLS, PILLARS = {"sensor": "walls", "noise_variance": 0}, generate_maze(15, loops=0.9, seed=3000)
 
 
-def maze(seed: int, side: int = 15, **settings: object) -> gym.Env:
-    """A generated maze with every wall between corridors but a tenth opened."""
+def maze(seed: int, side: int = 15, waves: int = 0, **settings: object) -> gym.Env:
+    """A generated maze with every wall between corridors but a tenth opened.
+
+    With `waves`, that many slightly noisy sensors each read a plane wave across the maze.
+    """
     layout = "maze15" if side == 15 and seed % 2 else generate_maze(side, loops=0.9, seed=seed)
     settings = {"layout": layout, "task": "explore", "noise_variance": 1 / 3} | settings
-    return gym.make("CustomMaze-v0", **settings)
+    env = gym.make("CustomMaze-v0", **settings)
+    if not waves:
+        return env
+    rng = np.random.default_rng(seed)
+    mixing, phases = rng.normal(0, 0.7, (2, waves)), rng.uniform(0, 2 * np.pi, waves)
+    space = gym.spaces.Box(-np.inf, np.inf, (waves,), float)
+    return gym.wrappers.TransformObservation(
+        env, lambda place: np.cos(place @ mixing + phases) + rng.normal(0, 0.03, waves), space
+    )
 
 
 def belief() -> None:
@@ -31,6 +44,8 @@ def belief() -> None:
         ("variance 1/3, 10% slip", 20_000, {"slip_probability": 0.1}),
         ("every reading noisy, 1/3", 20_000, {"noise_probability": 1}),
         ("every reading noisy, 4/3", 20_000, {"noise_probability": 1, "noise_variance": 4 / 3}),
+        ("24 sensors that read waves", 20_000, {"noise_variance": 0, "waves": 24}),
+        ("256 such sensors", 20_000, {"noise_variance": 0, "waves": 256}),
         ("31×31, 150,000 steps", 150_000, {"side": 31}),
         ("`Maze15-aliased-v0`, 200,000 steps", 200_000, WALLS | {"layout": "maze15"}),
         ("wall sensor in a grid of pillars, 200,000 steps", 200_000, WALLS | {"layout": PILLARS}),
@@ -48,6 +63,19 @@ def belief() -> None:
             f"| {name} | {low[0]:.1%} | {high[1]:.3f} | {low[2]:.1%} |",
             f"{low[3]:.2f} to {high[3]:.2f} |",
         )
+
+
+def aliased_goal() -> None:
+    """Prints the steps that MapAgent takes to a goal among look-alikes; 500 is a failure."""
+    maze_id = "sensorimotor_gym:Maze15-aliased-v0"
+    agents = [sa.MapAgent(gym.make(maze_id), seed=seed) for seed in SEEDS]
+    for steps in (100_000, 200_000):
+        lengths = []
+        for agent in agents:
+            agent.learn(steps - agent.num_timesteps)
+            envs = make_vec_env(maze_id)
+            lengths += evaluate_policy(agent, envs, 1, return_episode_rewards=True)[1]
+        print(f"After {steps:,} steps:", *lengths)
 
 
 def toy_states() -> None:
@@ -79,3 +107,4 @@ if __name__ == "__main__":
     argparse.ArgumentParser(description=__doc__).parse_args()
     toy_states()
     belief()
+    aliased_goal()

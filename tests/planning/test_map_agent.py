@@ -57,6 +57,11 @@ def test_it_covers_a_maze_five_times_sooner_than_the_papers_walk():
     assert len(visited) == env.unwrapped.world.n_states
 
 
+def test_a_goal_among_look_alikes_is_reached():
+    agent = MapAgent(make("Maze7-v0", sensor="walls"), seed=0).learn(20_000)
+    assert len(episode(agent, make("Maze7-v0", sensor="walls"), 0)) - 1 == 12
+
+
 def test_a_new_goal_and_a_newly_blocked_passage_need_no_training():
     agent = MapAgent(open_maze("maze7", 1 / 6), seed=0).learn(3000)
     env = open_maze("maze7", 1 / 6, start=(3, 2))
