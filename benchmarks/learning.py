@@ -48,6 +48,7 @@ def belief() -> None:
         ("256 such sensors", 20_000, {"noise_variance": 0, "waves": 256}),
         ("31×31, 150,000 steps", 150_000, {"side": 31}),
         ("`Maze15-aliased-v0`, 200,000 steps", 200_000, WALLS | {"layout": "maze15"}),
+        ("wall sensor in the 7×7 maze, 200,000 steps", 200_000, WALLS | {"layout": "maze7"}),
         ("wall sensor in a grid of pillars, 200,000 steps", 200_000, WALLS | {"layout": PILLARS}),
     ]:
         rows = []

@@ -58,8 +58,8 @@ def test_it_covers_a_maze_five_times_sooner_than_the_papers_walk():
 
 
 def test_a_goal_among_look_alikes_is_reached():
-    agent = MapAgent(make("Maze7-v0", sensor="walls"), seed=0).learn(20_000)
-    assert len(episode(agent, make("Maze7-v0", sensor="walls"), 0)) - 1 == 12
+    agent = MapAgent(make("Maze15-aliased-v0"), seed=0).learn(200_000)
+    assert len(episode(agent, make("Maze15-aliased-v0"), 0)) - 1 <= 1.25 * 28
 
 
 def test_a_new_goal_and_a_newly_blocked_passage_need_no_training():

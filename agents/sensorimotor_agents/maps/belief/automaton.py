@@ -21,6 +21,9 @@ _EVIDENCE = (400.0, 200.0, 100.0, 50.0, 25.0, 16.0, 10.0, 6.0)
 """The nats that a merge needs, round by round, so that the safest are made first."""
 _LONGEST_HISTORY, _HISTORIES_A_LENGTH, _MOST_COMPARED = 12, 150, 800
 _FEWEST_VISITS = 4
+_GROUP_EVIDENCE = (25.0, 150.0)
+"""The least that merges steps with one history. Where rooms repeat, the lower is often fooled."""
+
 _CONVINCING = 25.0
 """With less evidence than this, a merge must also stand out from the next best."""
 
@@ -65,21 +68,25 @@ def infer_states(symbols: Array, arrivals: Array) -> Array:
     situations = _number(situations)
     surprisals = np.log(np.bincount(situations)[situations] / np.bincount(moves)[moves])
     groups = _common_histories(moves, arrivals == START)
-    # One wrong merge spoils others, so there are two attempts, and the simpler result is kept.
+    # One wrong merge spoils others, so there are several attempts, and the simplest result is kept.
     attempts = [
-        _attempt(successors, symbols, surprisals, order) for order in (groups[::-1], groups)
+        _attempt(successors, symbols, surprisals, order, least)
+        for least in _GROUP_EVIDENCE
+        for order in (groups[::-1], groups)
     ]
     return min(attempts, key=lambda states: states.max() + np.sum(states == UNKNOWN) / 10)
 
 
-def _attempt(successors: Array, symbols: Array, surprisals: Array, groups: list[Array]) -> Array:
+def _attempt(
+    successors: Array, symbols: Array, surprisals: Array, groups: list[Array], least: float
+) -> Array:
     steps = len(symbols)
     own = np.arange(steps), np.ones(steps, np.int64), successors.copy(), symbols.astype(np.int64)
     classes = Classes(*own, surprisals, *np.zeros((2, steps + 1, 2), np.int64))
     members = np.concatenate([*groups, np.zeros(0, np.int64)])
     bounds = np.cumsum([0, *map(len, groups)])
     for evidence in _EVIDENCE:
-        _merge_groups(classes, members, bounds, max(evidence, _CONVINCING))
+        _merge_groups(classes, members, bounds, max(evidence, least))
         while _merge_lookalikes(classes, _largest(classes), evidence):
             pass
     roots = classes.parents
