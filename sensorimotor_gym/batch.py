@@ -19,11 +19,13 @@ class Tables(NamedTuple):
     """A `World` for the kernels.
 
     Reset options make variants, so the rewards and the terminal states have a first axis for those.
+    Where the state reached settles the reward, that table has one column, and stays in the cache.
     """
 
     next_states: Array
     observations: Array
     rewards: Array
+    pays_by_arrival: bool
     terminal: Array
     start_states: Array
     slip_probability: float
@@ -57,10 +59,15 @@ class Copies(NamedTuple):
 def new_tables(worlds: Sequence[World], step_limit: int) -> Tables:
     """Returns the tables of a world, which is the first, and of its variants."""
     world = worlds[0]
+    rewards = np.stack([variant.rewards for variant in worlds])
+    by_arrival = np.zeros((len(worlds), world.n_states, 1))
+    by_arrival[:, world.next_states, 0] = rewards
+    pays_by_arrival = np.array_equal(by_arrival[:, world.next_states, 0], rewards)
     return Tables(
         next_states=world.next_states.view(np.uint32),
         observations=world.observations,
-        rewards=np.stack([variant.rewards for variant in worlds]),
+        rewards=by_arrival if pays_by_arrival else rewards,
+        pays_by_arrival=pays_by_arrival,
         terminal=np.stack([variant.terminal for variant in worlds]),
         start_states=world.start_states,
         slip_probability=float(world.slip_probability),
@@ -115,7 +122,10 @@ def step_copies(
             if slipped * count < count:
                 action = np.uint32(slipped * count)
         after = copies.states[n] = tables.next_states[state, action]
-        rewards[n] = tables.rewards[variant, state, action]
+        if tables.pays_by_arrival:
+            rewards[n] = tables.rewards[variant, after, 0]
+        else:
+            rewards[n] = tables.rewards[variant, state, action]
         terminated[n] = tables.terminal[variant, after]
         truncated[n] = copies.steps[n] >= tables.step_limit
     for n in range(len(actions)):

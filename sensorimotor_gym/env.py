@@ -186,7 +186,7 @@ class WorldEnv(gym.Env[Array, Any]):
         """Draws the luck of the next ticks. Noise has its own keys, so it never moves the path."""
         assert self._keys is not None
         world = self.world
-        (path_key, noisy_key, noise_key) = self._keys
+        path_key, noisy_key, noise_key = self._keys
         self._block_start = first
         self._tick = 0
         ticks = np.arange(first, first + _BLOCK)

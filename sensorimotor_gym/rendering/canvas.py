@@ -49,9 +49,17 @@ def blend(color: Color, other: Color, share: float) -> Color:
 
 @functools.lru_cache(maxsize=1024)
 def _lettering(text: str, size: int, color: Color) -> pygame.Surface:
-    # Surfaces outlive another library's pygame.quit() and fonts do not, so only these are kept.
+    try:
+        return _font(size).render(text, True, color)
+    except pygame.error:  # Another library's pygame.quit() has freed the fonts.
+        _font.cache_clear()
+        return _font(size).render(text, True, color)
+
+
+@functools.cache
+def _font(size: int) -> pygame.font.Font:
     pygame.font.init()
-    return pygame.font.Font(None, size).render(text, True, color)
+    return pygame.font.Font(None, size)
 
 
 def write(

@@ -72,7 +72,7 @@ class MazePainter:
 
     def _paint_cells(self, layout: Layout) -> None:
         cell = self.cell_size
-        (left, top) = self._corner
+        left, top = self._corner
         floor = layout.floor.repeat(cell, axis=0).repeat(cell, axis=1)
         area = self._background[top : top + floor.shape[0], left : left + floor.shape[1]]
         area[floor] = canvas.PAPER

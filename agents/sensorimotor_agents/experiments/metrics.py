@@ -12,7 +12,6 @@ import numpy as np
 from sensorimotor_agents.agent import Agent
 from sensorimotor_agents.experiments.walks import Walk
 from sensorimotor_agents.maps.base import SensorimotorMap
-from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.world import World, check_world
 
 _TAU = 0.0001
@@ -36,13 +35,7 @@ class MapScore(NamedTuple):
 
 def purity(nodes: Any, states: Any) -> float:
     """Equation 1: the share of steps whose state is the one that their node stands for."""
-    return float(_majorities(nodes, states)[2].sum() / len(nodes))
-
-
-def node_states(nodes: Any, states: Any) -> dict[int, int]:
-    """Returns the state that each node stands for."""
-    winners, majorities, _ = _majorities(nodes, states)
-    return dict(zip(winners.tolist(), majorities.tolist(), strict=True))
+    return _majorities(nodes, states)[1]
 
 
 @functools.lru_cache(maxsize=2)
@@ -63,7 +56,7 @@ def true_links(world: World) -> frozenset[tuple[int, int]]:
 
 def judge_links(graph: Any, nodes: Any, states: Any, world: World) -> dict[tuple[int, int], bool]:
     """Says of each pair of different nodes that `graph` links whether the link is true."""
-    moves = _as_states(graph.edges(), node_states(nodes, states))
+    moves = _as_states(graph.edges(), _majorities(nodes, states)[0])
     possible = true_links(world)
     return {pair: move in possible for pair, move in moves.items()}
 
@@ -106,11 +99,12 @@ def forecast_error(agent: Any, walk: Walk) -> float:
 
 
 def _score(edges: Any, size: int, nodes: Any, states: Any, world: World) -> MapScore:
-    moves = _as_states(edges, node_states(nodes, states))
+    state_of, share = _majorities(nodes, states)
+    moves = _as_states(edges, state_of)
     possible = true_links(world)
     false = sum(move not in possible for move in moves.values())
     return MapScore(
-        purity=purity(nodes, states),
+        purity=share,
         link_error=(false + _TAU) / (len(moves) + _TAU),
         links_found=len(possible.intersection(moves.values())) / len(possible) if possible else 1.0,
         nodes=size,
@@ -121,8 +115,8 @@ def _as_states(edges: Any, state_of: dict[int, int]) -> dict[tuple[int, int], tu
     return {(a, b): (state_of.get(a, -1), state_of.get(b, -1)) for a, b in edges if a != b}
 
 
-def _majorities(nodes: Any, states: Any) -> tuple[Array, Array, Array]:
-    """Returns each node that wins, the state that it wins most often, and how often that is."""
+def _majorities(nodes: Any, states: Any) -> tuple[dict[int, int], float]:
+    """Returns the state that each node wins most often, and the share of steps that are in it."""
     if np.ndim(nodes) != 1 or np.shape(nodes) != np.shape(states) or not len(nodes):
         raise ValueError(
             "nodes and states must be flat, not empty and of one length, "
@@ -134,4 +128,5 @@ def _majorities(nodes: Any, states: Any) -> tuple[Array, Array, Array]:
     node_of, state_of = np.divmod(pairs, len(state_names))
     order = np.lexsort([-counts, node_of])
     best = order[np.diff(node_of[order], prepend=-1) != 0]
-    return node_names, state_names[state_of[best]], counts[best]
+    stands_for = zip(node_names.tolist(), state_names[state_of[best]].tolist(), strict=True)
+    return dict(stands_for), float(counts[best].sum() / len(nodes))

@@ -120,7 +120,7 @@ def record(
         if step == steps:
             break
         if ended:
-            (observation, info) = env.reset()
+            observation, info = env.reset()
             starts[step] = True
             ended = False
         else:

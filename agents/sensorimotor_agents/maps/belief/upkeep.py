@@ -22,7 +22,7 @@ def sweep(graph: Graph, model: Model, spared_from_id: int) -> None:
     if blurred := model.numbers["blurred"][0]:
         _doubt_odd_links(graph, model)
     nodes = graph.nodes
-    (sources, links) = live_links(graph)
+    sources, links = live_links(graph)
     entering = links["target"] != sources
     likely = entering & (link_shares(sources, links) >= LIKELY)
     supported = np.bincount(links["target"][likely], minlength=len(nodes)) > 0
