@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from sensorimotor_agents import CBIM, MemoryCBIM, ReducibleError, forecast_error, random_walk
-from sensorimotor_agents.curiosity import layers, memory, reducible, tree
+from sensorimotor_agents.curiosity import layers, memory, network, reducible, tree
 from sensorimotor_agents.curiosity.parts import Shape
 from support import make
 
@@ -52,14 +52,14 @@ def test_backpropagation_through_time_matches_torch():
     import torch
 
     net = memory.MemoryExperts(units=3, features=5).build(Shape(2, 1, 1, 0))
-    rng, length, runs = np.random.default_rng(0), memory.RUN_LENGTH, memory.RUNS
+    rng, length, runs = np.random.default_rng(0), network.RUN_LENGTH, network.RUNS
     contexts = rng.normal(size=(length, runs, 2)).astype(np.float32)
     net.rows[:], net.following[:] = np.arange(length * runs), np.arange(len(net.following)) + runs
     weights = [torch.tensor(layer.state[0], requires_grad=True) for layer in net[1:4]]
     state, total, ones = torch.zeros(runs, 3), 0, torch.ones(runs, 1)
     for t, context in enumerate(torch.tensor(contexts)):
         net.cell.inputs[t * runs : (t + 1) * runs, :5] = np.c_[state.detach(), contexts[t]]
-        memory.forward(net, t * runs, (t + 1) * runs, 0)
+        network.forward(net, t * runs, (t + 1) * runs, 0)
         gate, candidate = torch.tanh(torch.cat([state, context, ones], 1) @ weights[0]).split(3, 1)
         state = state + (gate + 1) / 2 * (candidate - state)
         features = torch.relu(torch.cat([state, context, ones], 1) @ weights[1])
@@ -67,7 +67,7 @@ def test_backpropagation_through_time_matches_torch():
     assert net.readout.outputs.sum() == pytest.approx(total.item(), rel=0.05)
     total.backward()
     net.readout.outputs[:] = 1
-    memory.backward(net)
+    network.backward(net)
     for layer, expected in zip(net[1:4], weights, strict=True):
         gap = np.linalg.norm(layer.inputs.T @ layer.outputs - expected.grad.numpy())
         assert gap < 0.08 * expected.grad.norm()  # The rational tanh is within 0.024 of tanh.
