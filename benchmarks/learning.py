@@ -9,7 +9,7 @@ from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.evaluation import evaluate_policy
 
 import sensorimotor_agents as sa
-from sensorimotor_agents.maps.projection import flatten_to_plane
+from sensorimotor_agents.maps.graph.projection import flatten_to_plane
 from sensorimotor_gym import generate_maze
 
 SEEDS = range(3000, 3006)

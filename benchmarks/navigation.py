@@ -20,7 +20,7 @@ from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.vec_env import VecNormalize
 
 import sensorimotor_agents as sa
-from sensorimotor_agents.experiments.figures.style import add_legend, grid, style
+from sensorimotor_agents.papers.figures.style import add_legend, grid, style
 
 MAZE, SHORTEST = "sensorimotor_gym:Maze15-noisy-v0", 28
 CHECKPOINTS = [250, 500, 1000, 2000, 5000, 10_000, 20_000, 50_000, 100_000, 200_000, 400_000]

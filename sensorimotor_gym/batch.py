@@ -7,101 +7,122 @@ import numpy as np
 
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.compiling import inline, kernel
-from sensorimotor_gym.draws import new_keys, normal, uniform
-from sensorimotor_gym.motors import bin_of
-from sensorimotor_gym.world import World
+from sensorimotor_gym.motors import number_of
+from sensorimotor_gym.rng import normal, uniform
+from sensorimotor_gym.world import World, check_world
 
 PATH, NOISY, NOISE = range(3)
 """The rows of `Copies.keys`: each copy has its own random numbers for these."""
 
+VARIANT = np.dtype(
+    [
+        ("first_row", "i8"),
+        ("first_start", "i8"),
+        ("n_starts", "i8"),
+        ("slip_probability", "f8"),
+        ("noise_probability", "f8"),
+        ("noise_deviation", "f8"),
+    ]
+)
+
 
 class Tables(NamedTuple):
-    """A `World` for the kernels.
+    """The variants of a `World`, one below the other, with a row for each state of each.
 
-    Reset options make variants, so the rewards and the terminal states have a first axis for those.
     Where the state reached settles the reward, that table has one column, and stays in the cache.
     """
 
-    next_states: Array
+    variants: Array
+    next_rows: Array
     observations: Array
     rewards: Array
-    pays_by_arrival: bool
     terminal: Array
-    start_states: Array
-    slip_probability: float
-    noise_probability: float
-    noise_deviation: float
+    start_rows: Array
+    pays_by_arrival: bool
+    is_slippery: bool
+    is_noisy: bool
     step_limit: int
 
 
 class Copies(NamedTuple):
-    """Where each copy stands.
+    """Where each copy stands, and what its last step gave.
 
     Attributes:
-        states: Its true state.
+        rows: Its true state, as a row of the tables.
         steps: The steps that it has taken in this episode.
         ticks: Its steps and resets since it was seeded, which address its random numbers.
         ended: Whether its episode is over.
         variants: The variant of the tables that its episode uses.
         keys: The keys of its random numbers, shape (3, copies).
         noisy: Scratch: the copies whose readings get noise.
+        actions: The action to take.
     """
 
-    states: Array
+    rows: Array
     steps: Array
     ticks: Array
     ended: Array
     variants: Array
     keys: Array
     noisy: Array
+    actions: Array
+    readings: Array
+    rewards: Array
+    terminated: Array
+    truncated: Array
 
 
 def new_tables(worlds: Sequence[World], step_limit: int) -> Tables:
-    """Returns the tables of a world, which is the first, and of its variants."""
-    world = worlds[0]
-    rewards = np.stack([variant.rewards for variant in worlds])
-    by_arrival = np.zeros((len(worlds), world.n_states, 1))
-    by_arrival[:, world.next_states, 0] = rewards
-    pays_by_arrival = np.array_equal(by_arrival[:, world.next_states, 0], rewards)
+    """Returns checked tables that share no memory with the worlds."""
+    variants = np.zeros(len(worlds), VARIANT)
+    next_rows, start_rows, row, start = [], [], 0, 0
+    for number, world in enumerate(map(check_world, worlds)):
+        noise = world.noise_probability * bool(world.noise_variance), world.noise_variance**0.5
+        variants[number] = row, start, len(world.start_states), world.slip_probability, *noise
+        next_rows.append(world.next_states + row)
+        start_rows.append(world.start_states + row)
+        row, start = row + world.n_states, start + len(world.start_states)
+    targets = np.concatenate(next_rows).astype(np.uint32)
+    rewards = np.concatenate([world.rewards for world in worlds])
+    by_arrival = np.zeros((row, 1))
+    by_arrival[targets, 0] = rewards
+    pays_by_arrival = np.array_equal(by_arrival[targets, 0], rewards)
     return Tables(
-        next_states=world.next_states.view(np.uint32),
-        observations=world.observations,
+        variants=variants,
+        next_rows=targets,
+        observations=np.concatenate([world.observations for world in worlds]),
         rewards=by_arrival if pays_by_arrival else rewards,
+        terminal=np.concatenate([world.terminal for world in worlds]),
+        start_rows=np.concatenate(start_rows),
         pays_by_arrival=pays_by_arrival,
-        terminal=np.stack([variant.terminal for variant in worlds]),
-        start_states=world.start_states,
-        slip_probability=float(world.slip_probability),
-        noise_probability=float(world.noise_probability),
-        noise_deviation=world.noise_variance**0.5,
+        is_slippery=bool(variants["slip_probability"].any()),
+        is_noisy=bool(variants["noise_probability"].any()),
         step_limit=step_limit,
     )
 
 
-def new_copies(count: int) -> Copies:
+def new_copies(count: int, sensors: int) -> Copies:
     """Returns unseeded copies. What serves as an index is unsigned, which spares Numba a test."""
     return Copies(
-        states=np.zeros(count, np.uint32),
+        rows=np.zeros(count, np.uint32),
         steps=np.zeros(count, np.int64),
         ticks=np.zeros(count, np.int64),
         ended=np.zeros(count, bool),
         variants=np.zeros(count, np.uint32),
-        keys=new_keys(np.random.default_rng(), 3 * count).reshape(3, -1),
+        keys=np.zeros((3, count), np.uint64),
         noisy=np.zeros(count, np.uint32),
+        actions=np.zeros(count, np.int64),
+        readings=np.zeros((count, sensors), np.float32),
+        rewards=np.zeros(count),
+        terminated=np.zeros(count, bool),
+        truncated=np.zeros(count, bool),
     )
 
 
 @kernel
-def step_copies(
-    tables: Tables,
-    copies: Copies,
-    actions: Array,
-    readings: Array,
-    rewards: Array,
-    terminated: Array,
-    truncated: Array,
-) -> bool:
+def step_copies(tables: Tables, copies: Copies) -> bool:
     """Steps each copy, or resets one that has ended. With a bad action it changes nothing."""
-    count, known = tables.next_states.shape[1], True
+    actions, count, known = copies.actions, tables.next_rows.shape[1], True
     for n in range(len(actions)):
         known &= (actions[n] >= 0) & (actions[n] < count)
     if not known:
@@ -109,75 +130,77 @@ def step_copies(
     for n in range(len(actions)):
         if copies.ended[n]:
             _begin(tables, copies, n)
-            copies.variants[n] = rewards[n] = 0
-            terminated[n] = truncated[n] = False
+            copies.rewards[n] = 0
+            copies.terminated[n] = copies.truncated[n] = False
             continue
         copies.ticks[n] += 1
         copies.steps[n] += 1
-        state = copies.states[n]
-        variant = copies.variants[n]
+        row = copies.rows[n]
         action = np.uint32(actions[n])
-        if tables.slip_probability:
-            slipped = uniform(copies.keys[PATH, n], copies.ticks[n]) / tables.slip_probability
+        if tables.is_slippery:
+            slip = tables.variants[copies.variants[n]]["slip_probability"]
+            slipped = uniform(copies.keys[PATH, n], copies.ticks[n]) / slip
             if slipped * count < count:
                 action = np.uint32(slipped * count)
-        after = copies.states[n] = tables.next_states[state, action]
+        after = copies.rows[n] = tables.next_rows[row, action]
         if tables.pays_by_arrival:
-            rewards[n] = tables.rewards[variant, after, 0]
+            copies.rewards[n] = tables.rewards[after, 0]
         else:
-            rewards[n] = tables.rewards[variant, state, action]
-        terminated[n] = tables.terminal[variant, after]
-        truncated[n] = copies.steps[n] >= tables.step_limit
+            copies.rewards[n] = tables.rewards[row, action]
+        copies.terminated[n] = tables.terminal[after]
+        copies.truncated[n] = copies.steps[n] >= tables.step_limit
     for n in range(len(actions)):
-        copies.ended[n] = terminated[n] | truncated[n]
-    _observe(tables, copies, readings)
+        copies.ended[n] = copies.terminated[n] | copies.truncated[n]
+    _observe(tables, copies)
     return True
 
 
 @kernel
-def reset_copies(tables: Tables, copies: Copies, mask: Array, readings: Array) -> None:
-    """Starts an episode in some copies, and writes the present readings of all."""
-    for n in range(len(mask)):
-        if mask[n]:
+def reset_copies(tables: Tables, copies: Copies) -> None:
+    """Starts an episode in the copies marked as ended, and writes the present readings of all."""
+    for n in range(len(copies.ended)):
+        if copies.ended[n]:
             _begin(tables, copies, n)
-    _observe(tables, copies, readings)
+    _observe(tables, copies)
 
 
 @kernel
-def number_actions(values: Array, bins: Array, actions: Array) -> None:
+def number_actions(values: Array, ranges: Array, actions: Array) -> None:
     """Writes the discrete action of each row of motor values, or -1 if one is out of range."""
     for n in range(len(actions)):
-        number, known = 0, True
-        for motor in range(len(bins)):
+        known = True
+        for motor in range(len(ranges)):
             known &= abs(values[n, motor]) <= 1
-            share = (values[n, motor] + 1) / 2 if known else 0
-            number = number * bins[motor] + bin_of(share, bins[motor])
-        actions[n] = number if known else -1
+        actions[n] = number_of(values[n], ranges) if known else -1
 
 
 @inline
 def _begin(tables: Tables, copies: Copies, n: int) -> None:
     copies.ticks[n] += 1
+    variant = tables.variants[copies.variants[n]]
     chance = uniform(copies.keys[PATH, n], copies.ticks[n])
-    copies.states[n] = tables.start_states[int(chance * len(tables.start_states))]
+    copies.rows[n] = tables.start_rows[variant["first_start"] + int(chance * variant["n_starts"])]
     copies.steps[n] = 0
     copies.ended[n] = False
 
 
 @inline
-def _observe(tables: Tables, copies: Copies, readings: Array) -> None:
+def _observe(tables: Tables, copies: Copies) -> None:
+    readings = copies.readings
     count, sensors = readings.shape
     for axis in range(sensors):
         for n in range(count):
-            readings[n, axis] = tables.observations[copies.states[n], axis]
-    if not tables.noise_deviation:
+            readings[n, axis] = tables.observations[copies.rows[n], axis]
+    if not tables.is_noisy:
         return
     # Listing the noisy copies first spares the processor a branch that it cannot foresee.
     found = 0
     for n in range(count):
         copies.noisy[found] = n
-        found += uniform(copies.keys[NOISY, n], copies.ticks[n]) < tables.noise_probability
+        chance = tables.variants[copies.variants[n]]["noise_probability"]
+        found += uniform(copies.keys[NOISY, n], copies.ticks[n]) < chance
     for n in copies.noisy[:found]:
+        deviation = tables.variants[copies.variants[n]]["noise_deviation"]
         for axis in range(sensors):
             noise = normal(copies.keys[NOISE, n], copies.ticks[n] * sensors + axis)
-            readings[n, axis] += np.float32(noise * tables.noise_deviation)
+            readings[n, axis] += np.float32(noise * deviation)

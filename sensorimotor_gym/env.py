@@ -1,5 +1,6 @@
 """Steps one copy of a world's tables, in plain Python."""
 
+import math
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from operator import index
@@ -10,12 +11,16 @@ import numpy as np
 
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.checks import check_choice
-from sensorimotor_gym.draws import new_keys, normal, uniform
 from sensorimotor_gym.motors import MotorBox
 from sensorimotor_gym.rendering.screen import Screen
-from sensorimotor_gym.world import World
+from sensorimotor_gym.rng import new_keys, normal, uniform
+from sensorimotor_gym.settings import guard_settings
+from sensorimotor_gym.world import World, check_world
 
 TRAIL_LENGTH = 12
+REMAKE = "call gym.make again with {name}=..."
+"""The advice on a setting of a world."""
+
 _BLOCK = 512
 
 
@@ -26,6 +31,7 @@ class Painter(Protocol):
         """Returns a new RGB frame. The trail holds the last few states, ending in the present."""
 
 
+@guard_settings(None, world="return other tables from world_for", render_mode="")
 class WorldEnv(gym.Env[Array, Any]):
     """An environment that looks its tables up, and adds noise and slip.
 
@@ -39,6 +45,7 @@ class WorldEnv(gym.Env[Array, Any]):
     """
 
     metadata = {"render_modes": ["human", "rgb_array", "ansi"], "render_fps": 10}  # noqa: RUF012
+    world: World
     keys: Mapping[str, int]
     key_help: str
 
@@ -49,8 +56,12 @@ class WorldEnv(gym.Env[Array, Any]):
         motors: MotorBox | None = None,
         render_mode: str | None = None,
     ) -> None:
-        modes = [None, *self.metadata["render_modes"]]
-        self.render_mode = check_choice("render_mode", render_mode, modes)
+        self._trail: deque[int] = deque(maxlen=TRAIL_LENGTH)
+        self.render_mode = self._check_render_mode(render_mode)
+        if motors is not None and math.prod(motors.bins) != world.n_actions:
+            raise ValueError(
+                f"the world has {world.n_actions} actions, but the bins are {motors.bins}"
+            )
         if observation_space.shape != world.observations.shape[1:]:
             raise ValueError(
                 f"the world has {world.observations.shape[1]} sensors, but the observation space "
@@ -64,7 +75,6 @@ class WorldEnv(gym.Env[Array, Any]):
         self._state = -1
         self._tick = self._block_start = 0
         self._keys: Array | None = None
-        self._trail: deque[int] = deque(maxlen=TRAIL_LENGTH)
         self._painter: Painter | None = None
         self._default_world = world
         self._use(world)
@@ -74,6 +84,26 @@ class WorldEnv(gym.Env[Array, Any]):
         if options:
             raise ValueError(f"this world takes no reset options, got {list(options)}")
         return self._default_world
+
+    def checked_world_for(self, options: Mapping[str, Any] | None) -> World:
+        """Returns what `world_for` does, if that fits the env's spaces."""
+        world, usual = self.world_for(options), self._default_world
+        if world is not usual and _sizes(check_world(world)) != _sizes(usual):
+            raise ValueError(
+                f"world_for must keep the numbers of actions and sensors at {_sizes(usual)}, "
+                f"but gave {_sizes(world)}"
+            )
+        return world
+
+    @property
+    def np_random(self) -> np.random.Generator:
+        """The generator that the keys of noise and slip come from. A new one acts at once."""
+        return super().np_random
+
+    @np_random.setter
+    def np_random(self, generator: np.random.Generator) -> None:
+        self._np_random, self._np_random_seed = generator, -1
+        self._keys, self._tick = None, _BLOCK - 1
 
     def make_painter(self) -> Painter:
         """Returns the painter of this world, which is the first use of pygame."""
@@ -91,15 +121,18 @@ class WorldEnv(gym.Env[Array, Any]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
         """Starts an episode. Options hold for that episode alone."""
-        world = self.world_for(options)
+        world = self.checked_world_for(options)
         super().reset(seed=seed)
+        changed = world is not self.world and _chances(world) != _chances(self.world)
         if world is not self.world:
             self._use(world)
         if seed is not None or self._keys is None:
-            self._keys = new_keys(self.np_random, 3)
+            self._keys = None
             self._draw_block(0)
         else:
             self._advance()
+            if changed:
+                self._draw_block(self._block_start + self._tick)
         starts = world.start_states
         self._state = int(starts[int(self._chances[self._tick] * len(starts))])
         self._trail.clear()
@@ -169,9 +202,17 @@ class WorldEnv(gym.Env[Array, Any]):
         self.__dict__.update(state)
         self._use(self.world)
 
+    def _check_render_mode(self, mode: str | None) -> str | None:
+        return check_choice("render_mode", mode, [None, *self.metadata["render_modes"]])
+
+    def _change_render_mode(self, mode: str | None) -> str | None:
+        if self.render_mode is None:
+            self._trail.clear()  # No trail has been kept since.
+        return self._check_render_mode(mode)
+
     def _use(self, world: World) -> None:
         # A memoryview gives Python scalars as fast as a list does, and copies nothing.
-        self.world = world
+        vars(self)["world"] = world
         self._next_states: Any = world.next_states.ravel().data
         self._rewards: Any = world.rewards.ravel().data
         self._terminal: Any = world.terminal.data
@@ -184,7 +225,8 @@ class WorldEnv(gym.Env[Array, Any]):
 
     def _draw_block(self, first: int) -> None:
         """Draws the luck of the next ticks. Noise has its own keys, so it never moves the path."""
-        assert self._keys is not None
+        if self._keys is None:
+            self._keys, first = new_keys(self.np_random, 3), 0
         world = self.world
         path_key, noisy_key, noise_key = self._keys
         self._block_start = first
@@ -212,3 +254,11 @@ class WorldEnv(gym.Env[Array, Any]):
             if self.render_mode == "human" and self.screen.owner is self:
                 self.render()
         return observation
+
+
+def _sizes(world: World) -> tuple[int, int]:
+    return world.n_actions, world.observations.shape[1]
+
+
+def _chances(world: World) -> tuple[float, float, float]:
+    return world.slip_probability, world.noise_probability, world.noise_variance

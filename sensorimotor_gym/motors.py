@@ -1,4 +1,4 @@
-"""Continuous motors whose range is cut into bins."""
+"""Cuts the ranges of motors into bins, and numbers the actions that result."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,22 +6,43 @@ from typing import Any
 import numpy as np
 from gymnasium.spaces import Box
 
-
-def bin_of(share: float, bins: int) -> int:
-    """Returns the bin of a value that lies that share of the way through a motor's range."""
-    return int(share * bins) if share < 1 else bins - 1
+from sensorimotor_gym.settings import guard_settings
 
 
+def bin_of(value: float, low: float, span: float, bins: int) -> int:
+    """Returns the part of a motor's range that a value is in or, beyond the range, nearest to."""
+    share = (value - low) / span
+    return bins - 1 if share >= 1 else int(share * bins) if share > 0 else 0
+
+
+def number_of(values: Any, ranges: Any) -> int:
+    """Returns the number of an action, counting through the bins with the last motor fastest.
+
+    Args:
+        values: The value of each motor.
+        ranges: The lowest value, the span and the number of bins of each motor.
+    """
+    number = 0
+    for motor in range(len(values)):
+        limits = ranges[motor]
+        bins = int(limits[2])
+        number = number * bins + bin_of(values[motor], limits[0], limits[1], bins)
+    return number
+
+
+@guard_settings()
 class MotorBox(Box):
     """A float32 Box in [-1, 1] that also says how finely its motors resolve.
 
     Attributes:
         bins: For each motor, the number of equal parts of its range. Values in one part act alike.
+        ranges: The same in the form that `number_of` takes.
     """
 
     def __init__(self, bins: Sequence[int]) -> None:
         super().__init__(-1.0, 1.0, (len(bins),), np.float32)
         self.bins = tuple(bins)
+        self.ranges = tuple((-1.0, 2.0, count) for count in self.bins)
 
     def index(self, action: Any) -> int:
         """Returns the discrete action that these motor values stand for.
@@ -29,16 +50,14 @@ class MotorBox(Box):
         Raises:
             ValueError: If `action` is not one number from -1 to 1 for each motor.
         """
-        values = np.asarray(action)
-        if values.shape == self._shape and values.dtype.kind in "fiu":
-            index = 0
-            for motor, value in enumerate(values.tolist()):
+        array = np.asarray(action)
+        if array.shape == self._shape and array.dtype.kind in "fiu":
+            values = array.tolist()
+            for value in values:
                 if not -1 <= value <= 1:
                     break
-                bins = self.bins[motor]
-                index = index * bins + bin_of((value + 1) / 2, bins)
             else:
-                return index
+                return number_of(values, self.ranges)
         raise ValueError(
             f"action must be an array of shape {self.shape} with values from -1 to 1, "
             f"got {action!r}"

@@ -1,7 +1,8 @@
 """The native vector env of every world."""
 
+import operator
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -11,22 +12,23 @@ from gymnasium.envs.registration import load_env_creator
 from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
-from sensorimotor_gym.arrays import Array
+from sensorimotor_gym.arrays import Array, SharedArrayOwner
 from sensorimotor_gym.batch import new_copies, new_tables, number_actions, reset_copies, step_copies
 from sensorimotor_gym.checks import check_choice, check_integer
 from sensorimotor_gym.compiling import Direct
-from sensorimotor_gym.draws import new_keys
+from sensorimotor_gym.compiling.kernels import is_ours
 from sensorimotor_gym.env import TRAIL_LENGTH, WorldEnv
 from sensorimotor_gym.motors import MotorBox
-from sensorimotor_gym.world import World
+from sensorimotor_gym.rng import new_keys
+from sensorimotor_gym.settings import guard_settings
 
-_STEP = Direct(step_copies)
-_RESET = Direct(reset_copies)
-_NUMBER_ACTIONS = Direct(number_actions)
 _NO_LIMIT = 2**62
+_REMAKE = "call gym.make_vec again"
+_USE_SYNC = 'for that, call gym.make_vec with vectorization_mode="sync"'
 
 
-class WorldVectorEnv(gym.vector.VectorEnv[Array, Any, Any]):
+@guard_settings(f"{_REMAKE} with {{name}}=...", single=_REMAKE, render_mode=_REMAKE)
+class WorldVectorEnv(SharedArrayOwner, gym.vector.VectorEnv[Array, Any, Any]):
     """Many copies of a world. Under one seed they behave exactly as single envs would.
 
     Args:
@@ -35,6 +37,9 @@ class WorldVectorEnv(gym.vector.VectorEnv[Array, Any, Any]):
         max_episode_steps: The step limit; None or -1 for none.
         autoreset_mode: When a copy whose episode has ended is reset.
         **settings: Those of the single env.
+
+    Attributes:
+        single: The env that gives the copies their tables and draws them. It is never stepped.
     """
 
     def __init__(
@@ -45,28 +50,50 @@ class WorldVectorEnv(gym.vector.VectorEnv[Array, Any, Any]):
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         **settings: Any,
     ) -> None:
-        self.num_envs = check_integer("num_envs", num_envs, 1)
+        self.entry_point, self.max_episode_steps = entry_point, max_episode_steps
+        self.num_envs = num_envs = check_integer("num_envs", num_envs, 1)
         self.render_mode = settings.get("render_mode")
         check_choice("a vector env's render_mode", self.render_mode, [None, "rgb_array", "ansi"])
-        creator = entry_point if callable(entry_point) else load_env_creator(entry_point)
-        env: Any = creator(**settings)
+        settings.pop("disable_env_checker", None)  # An argument of gym.make, with nothing to do.
+        env = _creator(entry_point)(**settings)
         self.single: WorldEnv = env
         name = getattr(autoreset_mode, "value", autoreset_mode)
         modes = [mode.value for mode in AutoresetMode]
         self.autoreset_mode = AutoresetMode(check_choice("autoreset_mode", name, modes))
         self.metadata = env.metadata | {"autoreset_mode": self.autoreset_mode}
         self.single_observation_space = env.observation_space
-        self.single_action_space = env.action_space
+        self.single_action_space = space = env.action_space
         self.observation_space = batch_space(env.observation_space, num_envs)
-        self.action_space = batch_space(env.action_space, num_envs)
+        self.action_space = batch_space(space, num_envs)
         limit = _NO_LIMIT if max_episode_steps in (None, -1) else max_episode_steps
-        self._worlds = [self.single.world]
+        self._worlds = [env.world.frozen()]
         self._tables = new_tables(self._worlds, check_integer("max_episode_steps", limit, 1))
-        self._copies = new_copies(num_envs)
-        self._shape = self.num_envs, self.single.world.observations.shape[1]
+        self._copies = new_copies(num_envs, env.world.observations.shape[1])
+        self._step, self._reset = Direct(step_copies), Direct(reset_copies)
+        self._number = Direct(number_actions) if isinstance(space, MotorBox) else None
+        self._motor_ranges = np.array(getattr(space, "ranges", ()), float)
+        self._motor_values = np.zeros((num_envs, len(self._motor_ranges)))
+        self._action_shape = self.action_space.shape
+        # A user's env may give each episode other tables, even with no options.
+        self._asks_each_time = not is_ours(type(env).world_for.__module__)
         self._everyone = np.ones(num_envs, bool)
+        self._seeds = [-1] * num_envs
         self._trails: list[deque[int]] = [deque(maxlen=TRAIL_LENGTH) for _ in range(num_envs)]
         self._ready = False
+        self.np_random = np.random.default_rng()
+
+    @property
+    def np_random(self) -> np.random.Generator:
+        """A generator that can be assigned, to seed every copy from it."""
+        return super().np_random
+
+    @np_random.setter
+    def np_random(self, generator: np.random.Generator) -> None:
+        with self._lock:
+            self._copies.keys[:] = new_keys(generator, 3 * self.num_envs).reshape(3, -1)
+            self._copies.ticks[:] = -1
+            self._np_random, self._np_random_seed = generator, -1
+            self._seeds = [-1] * self.num_envs
 
     def reset(
         self,
@@ -79,82 +106,117 @@ class WorldVectorEnv(gym.vector.VectorEnv[Array, Any, Any]):
         mask = np.array(options.pop("reset_mask", self._everyone))
         if mask.shape != (self.num_envs,) or mask.dtype != bool:
             raise ValueError(f"reset_mask must be {self.num_envs} booleans, got {mask!r:.80}")
-        if not (self._ready or mask.all()):
-            raise gym.error.ResetNeeded("the first reset must be of every copy")
-        world = self.single.world_for(options)
-        if seed is not None:
-            self._seed(seed, mask)
-        self._assign(world, mask)
-        self._ready = True
-        readings = self._restart(mask, world)
-        self._remember(readings, mask)
-        return readings, self._info()
+        with self._lock:
+            if not (self._ready or mask.all()):
+                raise gym.error.ResetNeeded("the first reset must be of every copy")
+            generators = self._generators(seed, mask)
+            self._choose_worlds(mask, options)
+            for n, (generator, own_seed) in generators.items():
+                self._copies.keys[:, n] = new_keys(generator, 3)
+                self._copies.ticks[n], self._seeds[n] = -1, own_seed
+            self._restart(mask)
+            self._ready = True
+            self._remember(mask)
+            return self._copies.readings.copy(), self._info(mask)
 
     def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
         """Steps every copy."""
-        if not self._ready:
-            raise gym.error.ResetNeeded("call reset() before step()")
-        mode, size = self.autoreset_mode, self.num_envs
-        if mode is AutoresetMode.DISABLED and self._copies.ended.any():
-            raise gym.error.ResetNeeded("with autoreset disabled, reset the copies that have ended")
-        readings = np.empty(self._shape, np.float32)
-        rewards = np.empty(size)
-        terminated = np.empty(size, bool)
-        truncated = np.empty(size, bool)
-        outputs = readings, rewards, terminated, truncated
-        if not _STEP.call(self._tables, self._copies, self._numbers(actions), *outputs):
-            raise self._bad_actions(actions)
-        final = {}
-        if mode is AutoresetMode.SAME_STEP and self._copies.ended.any():
-            ended = self._copies.ended.copy()
-            final = self._final_info(readings, ended)
-            self._copies.variants[ended] = 0
-            readings = self._restart(ended, self._worlds[0])
-        self._remember(readings, self._everyone)
-        return readings, rewards, terminated, truncated, self._info() | final
+        with self._lock:
+            if not self._ready:
+                raise gym.error.ResetNeeded("call reset() before step()")
+            mode = self.autoreset_mode
+            if mode is AutoresetMode.DISABLED and self._copies.ended.any():
+                raise gym.error.ResetNeeded("with autoreset disabled, reset the copies that ended")
+            self._take(actions)
+            if self._asks_each_time or len(self._worlds) > 1:
+                self._choose_worlds(self._copies.ended, None)
+            copies = self._copies
+            if not self._step.call(self._tables, copies):
+                raise self._bad_actions(actions)
+            results = copies.rewards.copy(), copies.terminated.copy(), copies.truncated.copy()
+            final = {}
+            if mode is AutoresetMode.SAME_STEP and copies.ended.any():
+                ended = copies.ended.copy()
+                final = self._final_info(ended)
+                self._choose_worlds(ended, None)
+                self._restart(ended)
+            if self.render_mode is not None:
+                self._remember(self._everyone)
+            info = {"state": self._states(), "_state": self._everyone.copy(), **final}
+            return copies.readings.copy(), *results, info
 
     def render(self) -> Any:
         """Returns a picture of each copy."""
         if self.render_mode is None or not self._ready:
             raise gym.error.ResetNeeded("render() needs a render_mode, and a reset() before it")
-        worlds = [self._worlds[number] for number in self._copies.variants]
-        return tuple(map(self.single.picture, worlds, self._trails, self._readings))
+        with self._lock:
+            worlds = self.get_attr("world")
+            return tuple(map(self.single.picture, worlds, self._trails, self._copies.readings))
 
-    def _seed(self, seed: int | Sequence[int | None], mask: Array) -> None:
+    def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
+        """Returns an attribute of each copy or, if that is a method, its result."""
+        if name == "render":
+            return tuple(self.render())
+        if name == "world":
+            return tuple(self._worlds[number] for number in self._copies.variants)
+        if name == "np_random_seed":
+            return tuple(self._seeds)
+        if name in ("reset", "step", "np_random"):
+            raise ValueError(f"the copies have no {name} of their own; {_USE_SYNC}")
+        value = self.spec if name == "spec" else getattr(self.single, name)
+        return tuple(value(*args, **kwargs) if callable(value) else value for _ in self._seeds)
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        """Returns an attribute of each copy."""
+        return self.call(name)
+
+    def set_attr(self, name: str, values: Any) -> None:
+        """Refuses, since the copies step shared tables that an attribute would not change."""
+        raise AttributeError(f"{name} cannot be set on the copies; {_REMAKE} or, {_USE_SYNC}")
+
+    def _generators(self, seed: Any, mask: Array) -> dict[int, tuple[np.random.Generator, int]]:
+        """Returns a generator and its seed for each copy that is to be seeded."""
         if isinstance(seed, int | np.integer):
             super().reset(seed=int(seed))
             seed = range(seed, seed + self.num_envs)
-        if len(seed) != self.num_envs:
+        if seed is not None and len(seed) != self.num_envs:
             raise ValueError(
                 f"seed must be an integer or a list of {self.num_envs}, got {seed!r:.80}"
             )
-        for n, own in enumerate(seed):
-            if own is not None and mask[n]:
-                self._copies.keys[:, n] = new_keys(gym.utils.seeding.np_random(own)[0], 3)
-                self._copies.ticks[n] = -1
+        seeds = enumerate(() if seed is None else seed)
+        wanted = {n: operator.index(own) for n, own in seeds if own is not None and mask[n]}
+        return {n: gym.utils.seeding.np_random(own) for n, own in wanted.items()}
 
-    def _assign(self, world: World, mask: Array) -> None:
-        """Gives some copies a variant of the world, and drops those that no copy is left in."""
-        variants = self._copies.variants
-        worlds = [*self._worlds, world]
-        variants[mask] = 0 if world is worlds[0] else len(worlds) - 1
-        if variants.any() or len(self._worlds) > 1:
-            used = np.union1d([0], variants)
-            variants[:] = np.searchsorted(used, variants)
-            self._worlds = [worlds[number] for number in used]
-            self._tables = new_tables(self._worlds, self._tables.step_limit)
+    def _choose_worlds(self, mask: Array, options: Mapping[str, Any] | None) -> None:
+        """Gives some copies the tables of their next episode, and drops those left unused."""
+        if not (options or self._asks_each_time or self._copies.variants[mask].any()):
+            return
+        worlds = {world: number for number, world in enumerate(self._worlds)}
+        variants = self._copies.variants.copy()
+        for chosen in [mask] if options or not self._asks_each_time else np.flatnonzero(mask):
+            world = self.single.checked_world_for(options or None).frozen()
+            variants[chosen] = worlds.setdefault(world, len(worlds))
+        if np.array_equal(variants, self._copies.variants):
+            return
+        used = np.union1d([0], variants)
+        kept = np.array(list(worlds), object)[used].tolist()
+        variants[:] = np.searchsorted(used, variants)
+        tables = new_tables(kept, self._tables.step_limit)
+        rows = np.where(mask, 0, self._states()) + tables.variants["first_row"][variants]
+        copies = self._copies._replace(rows=rows.astype(np.uint32), variants=variants)
+        self._worlds, self._tables, self._copies = kept, tables, copies
 
-    def _numbers(self, actions: Any) -> Array:
+    def _take(self, actions: Any) -> None:
+        """Puts the number of each copy's action where the kernel reads it."""
         values = np.asarray(actions)
-        space = self.single_action_space
-        kinds = "iuf" if isinstance(space, MotorBox) else "iu"
-        if values.shape != self.action_space.shape or values.dtype.kind not in kinds:
+        kinds = "iu" if self._number is None else "iuf"
+        if values.shape != self._action_shape or values.dtype.kind not in kinds:
             raise self._bad_actions(actions)
-        if not isinstance(space, MotorBox):
-            return np.array(values, np.int64)
-        numbers = np.empty(self.num_envs, np.int64)
-        _NUMBER_ACTIONS.call(np.array(values, float, order="C"), np.array(space.bins), numbers)
-        return numbers
+        if self._number is None:
+            self._copies.actions[:] = values
+        else:
+            self._motor_values[:] = values
+            self._number.call(self._motor_values, self._motor_ranges, self._copies.actions)
 
     def _bad_actions(self, actions: Any) -> ValueError:
         rows = np.atleast_1d(actions)
@@ -163,38 +225,59 @@ class WorldVectorEnv(gym.vector.VectorEnv[Array, Any, Any]):
         found = f"{len(rows)} of them" if odd is None else f"{odd} among them"
         return ValueError(f"each of {self.num_envs} copies needs an action in {space}, got {found}")
 
-    def _restart(self, mask: Array, world: World) -> Array:
-        readings = np.empty(self._shape, np.float32)
-        tables = self._tables._replace(start_states=world.start_states)
-        _RESET.call(tables, self._copies, mask, readings)
-        return readings
+    def _restart(self, mask: Array) -> None:
+        waiting = self._copies.ended & ~mask
+        self._copies.ended[:] = mask
+        self._reset.call(self._tables, self._copies)
+        self._copies.ended[:] = waiting
 
-    def _info(self) -> dict[str, Any]:
-        return {"state": self._copies.states.astype(np.int64), "_state": self._everyone.copy()}
+    def _states(self) -> Array:
+        states = self._copies.rows.astype(np.int64)
+        if len(self._worlds) > 1:
+            states -= self._tables.variants["first_row"][self._copies.variants]
+        return states
 
-    def _final_info(self, readings: Array, ended: Array) -> dict[str, Any]:
+    def _info(self, mask: Array) -> dict[str, Any]:
+        return {"state": self._states() * mask, "_state": mask.copy()}
+
+    def _final_info(self, ended: Array) -> dict[str, Any]:
         last = np.full(self.num_envs, None, object)
         for n in np.flatnonzero(ended):
-            last[n] = readings[n].copy()
+            last[n] = self._copies.readings[n].copy()
         return {
             "final_obs": last,
             "_final_obs": ended.copy(),
-            "final_info": {"state": self._info()["state"] * ended, "_state": ended.copy()},
+            "final_info": self._info(ended),
             "_final_info": ended.copy(),
         }
 
-    def _remember(self, readings: Array, moved: Array) -> None:
-        """Keeps what `render` shows."""
+    def _remember(self, moved: Array) -> None:
+        """Keeps the trails that `render` shows."""
         if self.render_mode is not None:
-            self._readings = readings.copy()
+            states = self._states().tolist()
             for n in np.flatnonzero(moved):
                 if not self._copies.steps[n]:
                     self._trails[n].clear()
-                self._trails[n].append(int(self._copies.states[n]))
+                self._trails[n].append(states[n])
+
+
+def _creator(entry_point: Any) -> Any:
+    return entry_point if callable(entry_point) else load_env_creator(entry_point)
+
+
+def _make(env_id: str, num_envs: int = 1, **settings: Any) -> Any:
+    """Returns the native vector env or, if the class has rules beyond its tables, Gymnasium's."""
+    entry_point = gym.registry[env_id].entry_point
+    kind = _creator(entry_point)
+    methods = [getattr(kind, name, WorldEnv.step) for name in ("reset", "step")]
+    if all(is_ours(method.__module__) for method in methods):
+        return WorldVectorEnv(entry_point, num_envs, **settings)
+    mode = AutoresetMode(settings.pop("autoreset_mode", AutoresetMode.NEXT_STEP))
+    return gym.make_vec(env_id, num_envs, "sync", {"autoreset_mode": mode}, **settings)
 
 
 def __getattr__(name: str) -> Any:
     """Gives the vector entry point of the id `name`, so that it can be registered as a string."""
     if name not in gym.registry:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return partial(WorldVectorEnv, gym.registry[name].entry_point)
+    return partial(_make, name)

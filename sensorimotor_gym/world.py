@@ -1,15 +1,26 @@
 """A world as tables."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
-from sensorimotor_gym.arrays import Array
+from sensorimotor_gym.arrays import Array, ArrayOwner
 from sensorimotor_gym.checks import check_number
+from sensorimotor_gym.settings import guard_settings
+
+_TABLES = {
+    "next_states": np.int32,
+    "observations": np.float32,
+    "rewards": np.float64,
+    "terminal": np.bool_,
+    "start_states": np.int32,
+}
 
 
+@guard_settings("use dataclasses.replace(world, {name}=...), or give gym.make the setting")
 @dataclass(frozen=True, eq=False)
-class World:
+class World(ArrayOwner):
     """Everything that there is to know about a world with finitely many states.
 
     The envs step these tables and the metrics read them. Learners never see them.
@@ -36,17 +47,20 @@ class World:
 
     def __post_init__(self) -> None:
         for name in ("next_states", "start_states"):
-            if np.asarray(getattr(self, name)).dtype == bool:
+            given = np.asarray(getattr(self, name))
+            if given.dtype == bool:
                 raise ValueError(f"{name} must hold the numbers of states, not a mask")
-        for name, dtype in [
-            ("next_states", np.int32),
-            ("observations", np.float32),
-            ("rewards", np.float64),
-            ("terminal", np.bool_),
-            ("start_states", np.int32),
-        ]:
-            object.__setattr__(self, name, np.ascontiguousarray(getattr(self, name), dtype))
+            if given.dtype != np.int32 and len(odd := given[given.astype(np.int32) != given]):
+                raise ValueError(f"{name} must hold the numbers of states, got {odd[0]}")
+        for name, dtype in _TABLES.items():
+            vars(self)[name] = np.array(getattr(self, name), dtype, order="C", ndmin=1)
         self._check()
+
+    def frozen(self) -> Self:
+        """Makes the tables read-only, for a holder that would not notice an edit."""
+        for name in _TABLES:
+            getattr(self, name).flags.writeable = False
+        return self
 
     @property
     def n_states(self) -> int:
@@ -83,7 +97,8 @@ class World:
 
 
 def check_world(world: object) -> World:
-    """Returns `world` if it is a world's tables."""
+    """Returns `world` if it is a world's tables, and no edit has made them unfit."""
     if not isinstance(world, World):
         raise TypeError(f"world must be the tables, env.unwrapped.world, got {world!r:.80}")
+    world._check()
     return world

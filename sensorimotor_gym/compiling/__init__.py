@@ -1,4 +1,4 @@
-"""All of the project's use of Numba: its decorators, and calls that skip its dispatch."""
+"""All of the project's use of Numba: its decorators, checked calls and the cache."""
 
 from sensorimotor_gym.compiling.decorators import (
     fused,
@@ -8,6 +8,6 @@ from sensorimotor_gym.compiling.decorators import (
     regrouped,
     subroutine,
 )
-from sensorimotor_gym.compiling.direct import Direct
+from sensorimotor_gym.compiling.kernels import Direct
 
 __all__ = ["Direct", "fused", "generic", "inline", "kernel", "regrouped", "subroutine"]

@@ -1,18 +1,17 @@
-"""A cache of compiled kernels that cannot go stale."""
+"""A store of compiled kernels that cannot go stale, and that notices damage."""
 
 import contextlib
 import functools
 import hashlib
-import pickle
+import os
 import re
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core.caching import FunctionCache
 
 from sensorimotor_gym.files import replacing
 
@@ -20,60 +19,86 @@ _PROJECT_IMPORT = re.compile(rb"^from (sensorimotor_\w+\.[\w.]+) import", re.MUL
 _LOADED_AT = time.time()
 
 
-class KernelCache(FunctionCache):  # type: ignore[misc]
-    """Keeps each compiled kernel in one file, named after everything that went into it.
+class CacheEntry:
+    """One file, named after everything that went into the kernel, and headed by a checksum.
 
-    Numba's own cache watches the kernel's source file alone, and so misses a change to a callee. It
-    also numbers a kernel's signatures, which processes that compile side by side can mix up.
+    Args:
+        function: The kernel's function.
+        modules: Further modules whose code it may call.
+        setup: Whatever else its machine code depends on.
+
+    Attributes:
+        name: The name, which no other code has.
+
+    Raises:
+        OSError: If the source on disk may not be the code that is running.
     """
 
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        """Returns the kernel for these types, or None, without waking Numba's whole compiler."""
-        with contextlib.suppress(OSError):
-            content = self._path(sig, target_context.codegen()).read_bytes()
-            return self._impl.rebuild(target_context, pickle.loads(content))
+    def __init__(self, function: Callable[..., Any], modules: Iterable[str], setup: Any) -> None:
+        module = function.__module__
+        source = b"".join(map(_source, sorted(_with_imports({module, *modules}))))
+        variant = module, setup, numba.config.BOUNDSCHECK, sys.implementation.cache_tag
+        self._variant = f"{function.__name__}-{_digest(repr(variant).encode())}"
+        self.name = f"{self._variant}-{_digest(source + numba.__version__.encode())}"
+        self._paths = [folder / f"{self.name}.nbc" for folder in _folders(module)]
+
+    def read(self) -> bytes | None:
+        """Returns what was written, or None if it is missing or damaged."""
+        for path in self._paths:
+            with contextlib.suppress(OSError):
+                checksum, _, content = path.read_bytes().partition(b"\n")
+                if checksum == self._checksum(content):
+                    return content
         return None
 
-    def save_overload(self, sig: Any, data: Any) -> None:
-        """Stores a kernel if it can, in place of those that older source gave."""
-        with contextlib.suppress(OSError):
-            path = self._path(sig, data.codegen)
-            with replacing(path) as file:
-                file.write(numba.core.serialize.dumps(self._impl.reduce(data)))
-            for older in set(path.parent.glob(f"{path.stem.rpartition('-')[0]}-*.nbc")) - {path}:
-                older.unlink()
+    def write(self, content: bytes) -> None:
+        """Stores a kernel in the first folder that allows it, in place of older source's."""
+        for path in self._paths:
+            with contextlib.suppress(OSError):
+                with replacing(path) as file:
+                    file.write(self._checksum(content) + b"\n" + content)
+                for older in set(path.parent.glob(f"{self._variant}-*.nbc")) - {path}:
+                    older.unlink()
+                return
 
-    def _path(self, sig: Any, codegen: Any) -> Path:
-        function = self._py_func
-        modules = _with_imports({function.__module__, *modules_of_tuples(sig)})
-        source = b"".join(map(_source, sorted(modules))) + numba.__version__.encode()
-        setup = function.__module__, sig, codegen.magic_tuple(), numba.config.BOUNDSCHECK
-        variant = _digest(f"{setup} {sys.implementation.cache_tag}".encode())
-        return Path(self.cache_path, f"{function.__name__}-{variant}-{_digest(source)}.nbc")
+    def _checksum(self, content: bytes) -> bytes:
+        return _digest(self.name.encode() + content).encode()
 
 
-def modules_of_tuples(types: Iterable[Any]) -> Iterator[str]:
-    """Yields the modules of the named tuples among Numba types. Those hold the tuples' methods."""
-    for kind in types:
-        if isinstance(kind, numba.types.BaseNamedTuple):
-            yield kind.instance_class.__module__
-            yield from modules_of_tuples(kind.types)
+def _folders(module: str) -> list[Path]:
+    """Returns the folders to try, in order. Each installed copy has its own."""
+    package = _path(module).parent
+    own = f"{package.name}-{_digest(os.fsencode(package))}"
+    if chosen := os.environ.get("NUMBA_CACHE_DIR"):
+        return [Path(chosen, own)]
+    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    folders = package / "__pycache__", Path(home, "sensorimotor-gym", own)
+    return [folder for folder in folders if folder.is_absolute()]
 
 
 def _with_imports(modules: set[str]) -> list[str]:
     """Returns the modules with every project module that they import from, however deep."""
     seen = list(modules)
     for name in seen:
-        seen.extend({found.decode() for found in _PROJECT_IMPORT.findall(_source(name))} - {*seen})
+        seen.extend(_imports(name) - {*seen})
     return seen
 
 
 @functools.cache
+def _imports(module: str) -> frozenset[str]:
+    return frozenset(found.decode() for found in _PROJECT_IMPORT.findall(_source(module)))
+
+
+@functools.cache
 def _source(module: str) -> bytes:
-    path = Path(str(sys.modules[module].__file__))
+    path = _path(module)
     if path.stat().st_ctime > _LOADED_AT:
         raise OSError(f"{path} was replaced under this process, which may still run the old code")
     return path.read_bytes()
+
+
+def _path(module: str) -> Path:
+    return Path(str(sys.modules[module].__file__)).absolute()
 
 
 def _digest(content: bytes) -> str:

@@ -1,24 +1,20 @@
 """The decorators of kernels, and of the functions that kernels call."""
 
-import contextlib
 import functools
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-import numba
 from numba.extending import overload, register_jitable
 
-from sensorimotor_gym.compiling.cache import KernelCache
-from sensorimotor_gym.compiling.callees import CalleeCompiler
-from sensorimotor_gym.draws import bits, normal, uniform
-from sensorimotor_gym.motors import bin_of
+from sensorimotor_gym.compiling.backend import backend
+from sensorimotor_gym.compiling.kernels import Kernel, is_ours
+from sensorimotor_gym.motors import bin_of, number_of
+from sensorimotor_gym.rng import bits, normal, uniform
 
 T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., Any])
 
-# Without reference counts a kernel cannot allocate, but passing it a tuple of arrays is free.
-OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-_CALLEE = OPTIONS | {"pipeline_class": CalleeCompiler}
+_CALLEE = backend.CALLEE_OPTIONS
 _INLINE = _CALLEE | {"forceinline": True}
 
 
@@ -27,10 +23,7 @@ def kernel(function: F) -> F:
 
     Kernels neither allocate nor check bounds: Python owns the arrays and validates what goes in.
     """
-    compiled = numba.njit(**OPTIONS)(function)
-    with contextlib.suppress(RuntimeError):  # Numba's way to say that there is no such folder.
-        compiled._cache = KernelCache(function)
-    return cast(F, compiled)
+    return cast(F, Kernel(function))
 
 
 def subroutine(function: F) -> F:
@@ -54,13 +47,23 @@ def regrouped(function: F) -> F:
 
 
 def generic(function: Callable[..., T]) -> "functools._SingleDispatchCallable[T]":
-    """`functools.singledispatch` that also works in kernels, on classes of named tuples."""
+    """`functools.singledispatch` that also works in kernels, on classes of named tuples.
+
+    What a user registers is compiled with bounds checks, so a slip there is an `IndexError`.
+    """
     dispatcher = functools.singledispatch(function)
-    choose = overload(dispatcher, jit_options=_INLINE, strict=False)
-    choose(lambda part, *_: dispatcher.dispatch(part.instance_class))
+
+    def choose(ours: bool, part: Any) -> Any:
+        chosen = dispatcher.dispatch(part.instance_class)
+        return chosen if is_ours(chosen.__module__) == ours else None
+
+    trusted = overload(dispatcher, jit_options=_INLINE, strict=False)
+    checked = overload(dispatcher, jit_options=_INLINE | {"boundscheck": True}, strict=False)
+    trusted(lambda part, *_: choose(True, part))
+    checked(lambda part, *_: choose(False, part))
     return dispatcher
 
 
 # These cannot be decorated where they stand, since a single env uses them without loading Numba.
-for _shared in (bits, uniform, normal, bin_of):
+for _shared in (bits, uniform, normal, bin_of, number_of):
     inline(_shared)

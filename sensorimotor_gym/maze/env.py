@@ -6,18 +6,25 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from sensorimotor_gym.arrays import Array
+from sensorimotor_gym.arrays import Array, read_only
 from sensorimotor_gym.checks import check_choice, check_number
-from sensorimotor_gym.env import Painter, WorldEnv
+from sensorimotor_gym.env import REMAKE, Painter, WorldEnv
 from sensorimotor_gym.maze.layout import Cell
 from sensorimotor_gym.maze.reading import read_layout
 from sensorimotor_gym.maze.rules import Maze
 from sensorimotor_gym.maze.text import maze_text
+from sensorimotor_gym.settings import guard_settings
 from sensorimotor_gym.world import World
 
 _NOISE_MARGIN = 8  # Standard deviations; further out than any draw can be.
 
 
+@guard_settings(
+    REMAKE,
+    start="pass it to gym.make, or to reset(options=...)",
+    goal="pass it to gym.make, or to reset(options=...)",
+    positions="call gym.make again with layout=...",
+)
 class MazeEnv(WorldEnv):
     """A maze with a noisy position sensor, after Ezenkwu and Starkey (section V-A).
 
@@ -66,8 +73,8 @@ class MazeEnv(WorldEnv):
         self.task = check_choice("task", task, ["goal", "explore"])
         self.layout = read_layout(layout)
         self._maze = Maze(self.layout)
-        self.positions = self._maze.positions
-        self._start, self._goal = start, goal
+        self.positions = read_only(self._maze.positions)
+        self.start, self.goal = start, goal
 
         top = np.array(self.layout.floor.shape[::-1]) - 1 if sensor == "position" else np.ones(4)
         margin = 0.5 * (sensor == "position") + _NOISE_MARGIN * self.noise_variance**0.5
@@ -80,7 +87,7 @@ class MazeEnv(WorldEnv):
             return super().world_for(None)
         for name in options:
             check_choice("a reset option", name, ["start", "goal"])
-        return self._build(options.get("start", self._start), options.get("goal", self._goal))
+        return self._build(options.get("start", self.start), options.get("goal", self.goal))
 
     def make_painter(self) -> Painter:
         """Returns the painter of this maze."""

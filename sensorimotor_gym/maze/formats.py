@@ -7,9 +7,9 @@ import re
 from sensorimotor_gym.maze.layout import Layout, check_size
 from sensorimotor_gym.maze.marks import CELLS, MOVING_AI, TEXT, from_rows
 from sensorimotor_gym.maze.micromouse import POSTS_AND_WALLS, from_micromouse
+from sensorimotor_gym.separators import SEPARATOR_HINT, find_separator
 
 _SPACED_DIGITS = re.compile(r"\s*[01SGsg]( +[01SGsg])*\s*")
-_SEPARATOR_HINT = re.compile(r'"?sep=(.)"?', re.IGNORECASE)
 
 
 def from_text(text: str) -> Layout:
@@ -27,18 +27,11 @@ def from_text(text: str) -> Layout:
     if first == len(lines):
         raise ValueError(f"the layout is empty, or has no row of marks; draw it with {TEXT.words}")
     body = lines[first:]
-    if separator := _cell_separator(body):
+    if separator := find_separator(body, ";,\t"):
         return _from_cells(body, separator, first + 1)
     if all(map(_SPACED_DIGITS.fullmatch, body)) and "1" in text:
         return from_rows([line.split() for line in body], CELLS, first + 1)
     return from_rows(_without_margin(body), TEXT, first + 1)
-
-
-def _cell_separator(lines: list[str]) -> str | None:
-    """Returns the mark between cells, if most lines have one."""
-    mark = max(";,\t", key=lambda mark: sum(mark in line.rstrip() for line in lines))
-    marked = sum(mark in line.rstrip() or line.startswith(mark) for line in lines)
-    return mark if 2 * marked > len(lines) else None
 
 
 def _without_margin(lines: list[str]) -> list[str]:
@@ -80,7 +73,7 @@ def _first_row(lines: list[str]) -> int:
         padding = after_title and not line.strip(' ,;\t"')
         if not (is_title or padding or not line.strip(" \xa0")):
             return number
-        after_title = (is_title and not _SEPARATOR_HINT.fullmatch(line.strip())) or padding
+        after_title = (is_title and not SEPARATOR_HINT.fullmatch(line.strip())) or padding
     return len(lines)
 
 

@@ -4,9 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from sensorimotor_gym.env import REMAKE
 from sensorimotor_gym.robot import track
 from sensorimotor_gym.robot.camera import BLUE, GREY, RED, Scene, film, largest_blob
 from sensorimotor_gym.robot.env import RobotEnv, focus_caption
+from sensorimotor_gym.settings import guard_settings
 
 _STATES = (track.PHASES, 3)  # phase of the blue robot, focus
 
@@ -16,6 +18,7 @@ def _scene(phase: Any) -> Scene:
     return Scene(np.zeros(()), centers, np.array([BLUE]), GREY)
 
 
+@guard_settings(REMAKE)
 class BluebotEnv(RobotEnv):
     """A fixed camera, and a blue robot that oscillates across its view.
 
@@ -38,7 +41,7 @@ class BluebotEnv(RobotEnv):
     def __init__(
         self, *, speed: int = 1, continuous: bool = False, render_mode: str | None = None
     ) -> None:
-        speed = track.check_speed(speed)
+        self.speed = speed = track.check_speed(speed)
         phase, focus = np.indices(_STATES).reshape(2, -1)
         size, position = largest_blob(film(_scene(phase)), BLUE)
         seen = (focus == BLUE) & (size > 0)

@@ -4,9 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from sensorimotor_gym.env import REMAKE
 from sensorimotor_gym.robot import track
 from sensorimotor_gym.robot.camera import BLUE, GREEN, RED, Scene, film, largest_blob
 from sensorimotor_gym.robot.env import FOCUS_KEYS, RobotEnv, focus_caption
+from sensorimotor_gym.settings import guard_settings
 
 HEADINGS = 60
 TURNS = np.arange(-3, 4)
@@ -22,6 +24,7 @@ def _scene(heading: Any, place: Any) -> Scene:
     return Scene(np.asarray(heading * 2 * np.pi / HEADINGS), centers, np.array([RED, BLUE]), GREEN)
 
 
+@guard_settings(REMAKE)
 class ColorVisionEnv(RobotEnv):
     """A turning camera in a green room, with a still red robot and an oscillating blue one.
 
@@ -47,7 +50,7 @@ class ColorVisionEnv(RobotEnv):
     def __init__(
         self, *, speed: int = 1, continuous: bool = False, render_mode: str | None = None
     ) -> None:
-        speed = track.check_speed(speed)
+        self.speed = speed = track.check_speed(speed)
         heading, phase, focus = np.indices(_STATES).reshape(3, -1)
         place = track.PLACE_OF_PHASE[phase]
 

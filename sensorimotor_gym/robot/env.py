@@ -47,7 +47,7 @@ class RobotEnv(WorldEnv):
         continuous: bool,
         render_mode: str | None,
     ) -> None:
-        check_choice("continuous", continuous, [False, True])
+        self.continuous = check_choice("continuous", continuous, [False, True])
         never = np.zeros(len(next_states), bool)
         super().__init__(
             World(next_states, observations, rewards, never, start_states),

@@ -5,14 +5,17 @@ from typing import Any
 import numpy as np
 
 from sensorimotor_gym.checks import check_integer
+from sensorimotor_gym.env import REMAKE
 from sensorimotor_gym.robot.camera import BLUE, GREY, RED, Scene, film
 from sensorimotor_gym.robot.env import RobotEnv, focus_caption
+from sensorimotor_gym.settings import guard_settings
 
 _AHEAD, _BEHIND = (0.0, -2.2), (0.0, 2.2)
 _MISS_REWARD = -0.25
 _MAX_PERIOD = 10_000
 
 
+@guard_settings(REMAKE)
 class JumpingRobotEnv(RobotEnv):
     """A fixed camera, and a blue robot that jumps in and out of its view.
 

@@ -5,8 +5,10 @@ from typing import Any
 import numpy as np
 
 from sensorimotor_gym.checks import check_integer
+from sensorimotor_gym.env import REMAKE
 from sensorimotor_gym.robot.camera import BLUE, GREEN, GREY, RED, Scene, film
 from sensorimotor_gym.robot.env import RobotEnv
+from sensorimotor_gym.settings import guard_settings
 
 LIMIT = 5
 """The counter at which the toy overheats."""
@@ -14,6 +16,7 @@ LIMIT = 5
 _CENTER = np.array([(0.0, -2.0)])
 
 
+@guard_settings(REMAKE)
 class OverheatingToyEnv(RobotEnv):
     """A toy that warms when played with, and overheats if played with too much.
 
@@ -40,7 +43,7 @@ class OverheatingToyEnv(RobotEnv):
     def __init__(
         self, *, cooling_rate: int = 1, continuous: bool = False, render_mode: str | None = None
     ) -> None:
-        cooling_rate = check_integer("cooling_rate", cooling_rate, 1, LIMIT)
+        self.cooling_rate = cooling_rate = check_integer("cooling_rate", cooling_rate, 1, LIMIT)
         # The states run from cold to overheated, and on through the cooling back to cold.
         self._counters = np.r_[np.arange(LIMIT), np.arange(LIMIT, 0, -cooling_rate)]
         state = np.arange(len(self._counters))

@@ -17,11 +17,11 @@ def test_progress_is_the_earlier_mean_less_the_present_one():
 
 def test_one_step_of_backpropagation_by_hand():
     lower, upper = np.zeros((1, 2)), np.array([[2.0, -1]])
-    inputs, hidden, guessed = np.array([2.0]), np.zeros(1), np.zeros(1)
+    inputs, hidden, forecast = np.array([2.0]), np.zeros(1), np.zeros(1)
     experts.activate(lower, inputs, hidden)
-    experts.activate(upper, hidden, guessed)
-    assert (hidden[0], guessed[0]) == (0.5, 0.5)
-    experts.backpropagate(lower, upper, inputs, hidden, guessed, np.ones(1), 0.5)
+    experts.activate(upper, hidden, forecast)
+    assert (hidden[0], forecast[0]) == (0.5, 0.5)
+    experts.backpropagate(lower, upper, inputs, hidden, forecast, np.ones(1), 0.5)
     # The output's delta is .5 * (.25 + .1) = .175, and the hidden unit's .175 * 2 * .35 = .1225.
     np.testing.assert_allclose(upper, [[2 + 0.5 * 0.175 * 0.5, -1 + 0.5 * 0.175]])
     np.testing.assert_allclose(lower, [[0.1225, 0.06125]])
@@ -34,7 +34,7 @@ def test_the_kernel_matches_a_plain_reference(kind):
     blur = np.random.default_rng(0).uniform(0, 0.2, walk.observations.shape)  # No exact ties.
     walk = walk._replace(observations=np.abs(walk.observations - blur))
     agent = kind(env, seed=0)
-    networks, context = agent._mind.experts, agent.new_context()
+    networks, context = agent._state.experts, agent.new_context()
 
     def new_network(region):
         layers = np.zeros(networks.lower.shape[2:]), np.zeros(networks.upper.shape[2:])

@@ -6,7 +6,7 @@ import pytest
 from sensorimotor_agents import BeliefMap, forecast_error, paper_walk, score_map
 from sensorimotor_agents.maps.belief import filter as belief_filter
 from sensorimotor_agents.maps.belief import model
-from sensorimotor_agents.maps.links import link_shares, live_links
+from sensorimotor_agents.maps.graph.links import link_shares, live_links
 from support import open_maze, random_maze, rewire
 
 
@@ -36,8 +36,8 @@ def test_the_noise_model_by_hand():
 def test_the_belief_matches_a_dense_filter_on_the_same_links():
     env = open_maze("maze7", 0.2, noise_probability=1, slip_probability=0.1)
     m, walk = BeliefMap().fit(*paper_walk(env, 30_000, 0).stream), paper_walk(env, 300, 1)
-    numbers, (sources, links) = m._model.numbers[0], live_links(m.graph)
-    column = np.searchsorted(m.node_ids, m.graph.nodes["id"])
+    numbers, (sources, links) = m._model.numbers[0], live_links(m._graph)
+    column = np.searchsorted(m.node_ids, m._graph.nodes["id"])
     moves = np.zeros((4, m.n_nodes, m.n_nodes))
     moves[links["action"], column[sources], column[links["target"]]] = link_shares(sources, links)
     found = m.belief(*walk.stream).toarray()
@@ -46,7 +46,7 @@ def test_the_belief_matches_a_dense_filter_on_the_same_links():
     for t in range(1, 300):
         own = moves[walk.actions[t - 1]]
         step = own * (1 - numbers["slip"]) + (moves.sum(axis=0) - own) * numbers["slip"] / 4
-        squares = np.square((m.prototypes - walk.observations[t]) * m.graph.gains).sum(axis=1)
+        squares = np.square((m.prototypes - walk.observations[t]) * m._graph.gains).sum(axis=1)
         likelihood = np.exp(
             [model.log_add(*model.log_likelihoods(numbers, s, 0, 2)) for s in squares]
         )

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 
 import sensorimotor_agents
 from sensorimotor_agents import TMGWR
-from sensorimotor_agents.maps.graph import NONE, live_slots
-from sensorimotor_agents.maps.index import nearest
-from sensorimotor_agents.maps.links import live_links
-from sensorimotor_gym.compiling.decorators import OPTIONS
+from sensorimotor_agents.maps.graph.index import nearest
+from sensorimotor_agents.maps.graph.links import live_links
+from sensorimotor_agents.maps.graph.nodes import NONE, live_slots
+from sensorimotor_gym.compiling.backend import backend
 
 
 @given(
@@ -32,7 +32,7 @@ def test_the_store_stays_whole_under_churn(seed, name, sensors, max_age, max_nod
             ids = set(m.partial_fit(*stream).node_ids)
         gone, present = gone | (present - ids), ids
         assert not gone & present
-    graph, slots = m.graph, live_slots(m.graph)
+    graph, slots = m._graph, live_slots(m._graph)
     sources, links = live_links(graph)
     assert len(present) == len(slots) == m.n_nodes <= max_nodes
     assert len(links) == graph.tally["links"][0] == (graph.links["target"] != NONE).sum()
@@ -56,8 +56,8 @@ def test_the_index_finds_the_nearest_node(seed, sensors, spread):
 
 @pytest.mark.skipif(numba.config.BOUNDSCHECK, reason="bounds checks rule vector instructions out")
 def test_the_winner_search_compiles_to_vector_instructions():
-    graph = TMGWR().fit([[0, 0], [1, 0]], [0]).graph
-    search = numba.njit(**OPTIONS)(lambda index, query: nearest(index, query, True))
+    graph = TMGWR().fit([[0, 0], [1, 0]], [0])._graph
+    search = numba.njit(**backend.OPTIONS)(lambda index, query: nearest(index, query, True))
     assert search(graph.index, np.array([1.0, 0, 1, 0])) == (1, 0)
     (code,) = search.inspect_llvm().values()
     assert re.search(r"fmul <\d+ x float>", code), "the distances are not vectorised"

@@ -6,7 +6,7 @@ import pytest
 
 import references
 from sensorimotor_agents import GNG, GWR, TGNG, TMGWR, paper_walk, score_map
-from sensorimotor_agents.maps import gwr, tgng
+from sensorimotor_agents.maps.growing import gwr, tgng
 from support import make, open_maze
 
 

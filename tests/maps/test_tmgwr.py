@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from sensorimotor_agents import TMGWR, paper_walk, score_map
-from sensorimotor_agents.maps import tmgwr
+from sensorimotor_agents.maps.growing import tmgwr
 from support import open_maze
 
 HALL = "\n".join(["." * 20] * 8 + ["...####......####..."] * 2 + ["." * 20] * 9)
@@ -35,7 +35,7 @@ def test_equations_6_to_9():
     m = TMGWR(unit=1, recency=0.5, **rates).fit([[0], [1]], [0])
     m.partial_fit([[0.4]], [])  # A new episode, so the global context is 0.4 too.
     share = 0.2 * math.exp(-0.36)
-    np.testing.assert_allclose(m.graph.vectors[:2], [[0.2, 0.2], [1 - 0.6 * share, 0.4 * share]])
+    np.testing.assert_allclose(m._graph.vectors[:2], [[0.2, 0.2], [1 - 0.6 * share, 0.4 * share]])
 
 
 @pytest.mark.parametrize(

@@ -4,11 +4,11 @@ import sys
 import warnings
 from importlib import metadata
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from sensorimotor_agents.extras import MissingExtraError
+from sensorimotor_agents.core.extras import MissingExtraError
 
 app = typer.Typer(
     help="Mazes and robots for Gymnasium, with agents that learn maps and act from curiosity.",
@@ -17,6 +17,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+
+# Typer's base class of mistakes, whose name and home differ between its versions.
+_USAGE_ERROR: Any = next(kind for kind in typer.BadParameter.__mro__ if kind.__base__ is Exception)
 
 Seed = Annotated[int, typer.Option(min=0, help="Seeds the worlds and the learners.")]
 Layout = Annotated[Path | None, typer.Option(help="A file with a maze of your own.")]
@@ -92,8 +95,8 @@ def reproduce(
     scheduler: Scheduler = None,
 ) -> None:
     """Check the claims of both papers, and write a report. Run it again to resume."""
-    from sensorimotor_agents.experiments.reproduce import reproduce as run
-    from sensorimotor_agents.experiments.runner import Runner
+    from sensorimotor_agents.evaluation.runner import Runner
+    from sensorimotor_agents.papers.reproduce import reproduce as run
 
     runner = Runner(jobs=jobs, scheduler=scheduler, store=out / "trials", progress=True)
     if paper and experiment:
@@ -113,8 +116,8 @@ def tune(
     scheduler: Scheduler = None,
 ) -> None:
     """Tune GNG, GWR, TGNG and TMGWR for purity, as the paper did."""
-    from sensorimotor_agents.experiments.runner import Runner
-    from sensorimotor_agents.experiments.tuning import tune as run
+    from sensorimotor_agents.evaluation.runner import Runner
+    from sensorimotor_agents.papers.tuning import tune as run
 
     runner = Runner(jobs=jobs, scheduler=scheduler, store=out / "trials", progress=True)
     run(out, trials, runner=runner)
@@ -166,7 +169,7 @@ def main() -> None:
     warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
     try:
         code = app(standalone_mode=False)
-    except typer.TyperException as error:
+    except _USAGE_ERROR as error:
         text = error.format_message()
         sys.exit(text if text.startswith("Usage") else f"error: {text}")
     except typer.Abort:

@@ -12,10 +12,10 @@ import numpy as np
 from sensorimotor_agents.curiosity.cbim import CBIM
 from sensorimotor_agents.drawing.gif import save_gif
 from sensorimotor_agents.drawing.panels import side_by_side
-from sensorimotor_agents.experiments.metrics import forecast_error, score_map
-from sensorimotor_agents.experiments.walks import PaperWalker, paper_walk, random_walk
+from sensorimotor_agents.evaluation.metrics import forecast_error, score_map
+from sensorimotor_agents.evaluation.walks import PaperWalker, paper_walk, random_walk
 from sensorimotor_agents.maps.belief.map import BeliefMap
-from sensorimotor_agents.maps.tmgwr import TMGWR
+from sensorimotor_agents.maps.growing.tmgwr import TMGWR
 from sensorimotor_agents.wrappers.curiosity import CuriosityWrapper
 from sensorimotor_agents.wrappers.mapping import MapWrapper
 from sensorimotor_gym.arrays import Array

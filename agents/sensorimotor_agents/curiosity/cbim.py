@@ -3,13 +3,15 @@
 From Ontiveros and Sutherland, "Robotic Curiosity and Memory".
 """
 
+import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import gymnasium as gym
 import numpy as np
 
-from sensorimotor_agents.agent import Agent, check_env
+from sensorimotor_agents.core.agent import Agent
+from sensorimotor_agents.core.streams import MAX_ACTIONS, check_breaks, check_observations
 from sensorimotor_agents.curiosity.experts import LocalExperts
 from sensorimotor_agents.curiosity.loop import (
     BAD_READING,
@@ -20,16 +22,6 @@ from sensorimotor_agents.curiosity.loop import (
     OBSERVE,
     forecast_stream,
     take_step,
-)
-from sensorimotor_agents.curiosity.mind import (
-    COMMAND,
-    ERROR,
-    PROGRESS,
-    REGION,
-    SETTINGS,
-    STATUS,
-    Mind,
-    Stance,
 )
 from sensorimotor_agents.curiosity.parts import (
     Experts,
@@ -43,14 +35,28 @@ from sensorimotor_agents.curiosity.parts import (
 )
 from sensorimotor_agents.curiosity.progress import WindowedProgress
 from sensorimotor_agents.curiosity.regions import GasRegions
-from sensorimotor_agents.motors import Motors
-from sensorimotor_agents.streams import MAX_ACTIONS, check_breaks, check_observations
-from sensorimotor_gym.arrays import Array
+from sensorimotor_agents.curiosity.state import (
+    COMMAND,
+    ERROR,
+    PROGRESS,
+    REGION,
+    SETTINGS,
+    STATUS,
+    AgentState,
+    StreamArrays,
+    StreamState,
+    code_size,
+)
+from sensorimotor_gym.arrays import Array, locked, owned
 from sensorimotor_gym.checks import check_integer, check_number
-from sensorimotor_gym.compiling import Direct
-from sensorimotor_gym.draws import new_keys
+from sensorimotor_gym.rng import new_keys
+from sensorimotor_gym.settings import guard_settings
+
+T = TypeVar("T")
 
 MAX_CONTEXT = 16_384
+_MOST_ONE_HOT = 256
+"""Where contexts would pass their limit, a motor with more levels is written as two digits."""
 
 
 class History(NamedTuple):
@@ -71,6 +77,7 @@ class History(NamedTuple):
     action: Array
 
 
+@guard_settings()
 class CBIM(Agent):
     """Divides what it senses and does into regions, and seeks those where it is learning fastest.
 
@@ -80,13 +87,13 @@ class CBIM(Agent):
         env: The env to learn in.
         window: The number of steps in a context. The paper's CBIM has 1.
         random_action_rate: The share of actions that are random. At 1 the agent is the control:
-            the same learner with no curiosity.
+            the same learner with no curiosity. It may be assigned later, as may the next two.
         random_run: Above 1, half of the random actions come in runs of this length. A memory
             needs those to learn what happens while the agent looks elsewhere.
         candidates: How many actions are drawn and weighed at each step. By default half as many as
             there are, from 2 to 10.
         motor_bins: For a Box of actions, the number of levels of each motor. By default those that
-            the space declares; with none, the motors are continuous.
+            the space declares; with none, or at 0, a motor is continuous.
         regions: By default `GasRegions()`.
         experts: By default `LocalExperts()`.
         progress: By default `WindowedProgress()`.
@@ -94,7 +101,10 @@ class CBIM(Agent):
         seed: Seeds the agent and the env's episodes.
     """
 
-    _UNSAVED = (*Agent._UNSAVED, "_step", "_forecast")
+    _SETTINGS = (
+        *("window", "random_action_rate", "random_run", "candidates", "motor_bins"),
+        *("regions", "experts", "progress", "history_size", "seed"),
+    )
 
     def __init__(
         self,
@@ -111,56 +121,49 @@ class CBIM(Agent):
         history_size: int = 100_000,
         seed: int | None = None,
     ) -> None:
-        super().__init__(env, Motors(check_env(env).action_space, motor_bins), seed)
+        super().__init__(env, motor_bins, seed)
         self.window = check_integer("window", window, 1, 64)
-        self.random_action_rate = check_number("random_action_rate", random_action_rate, 0, 1)
-        self.random_run = check_integer("random_run", random_run, 1, 10**6)
-        if candidates is None:
-            candidates = min(max(self.motors.count // 2, 2), 10) if self.motors.count else 10
-        self.candidates = check_integer("candidates", candidates, 1, MAX_ACTIONS)
         self.history_size = check_integer("history_size", history_size, 1, 10**8)
         self.regions: Regions = check_part("regions", regions or GasRegions())
         self.experts: Experts = check_part("experts", experts or LocalExperts())
         self.progress: Part = check_part("progress", progress or WindowedProgress())
 
-        motor_size = int(np.maximum(self.motors.levels, 1).sum())
-        self._context_size = self.window * (self.sensors.size + motor_size)
-        if self._context_size > MAX_CONTEXT:
-            raise ValueError(
-                f"a window of {window} makes contexts of {self._context_size} values, "
-                f"and the limit is {MAX_CONTEXT}"
-            )
-        self._attach()
-        self._mind = self._new_mind()
-        self._stance = self._new_stance(self._generator)
+        self._bases, self._context_size = self._lay_out_contexts()
+        self._state = self._new_state()
+        self.random_action_rate = self._change_random_action_rate(random_action_rate)
+        self.random_run = self._change_random_run(random_run)
+        self.candidates = self._change_candidates(candidates)
+        self._stream = self._new_stream(self._generator)
 
+    @locked
     def forecast(self, observations: Any, actions: Any, episode_starts: Any = None) -> Array:
-        """Returns, for each action, a guess at the flat observation after it. It learns nothing.
+        """Returns, for each action, the flat observation expected after it. It learns nothing.
 
-        `guesses[t]` is for `observations[t + 1]`, and depends on nothing after `actions[t]`.
+        Row t is for `observations[t + 1]`, and depends on nothing after `actions[t]`.
         """
         readings = self.sensors.read_all(observations)
         commands = self.motors.commands(actions)
         starts = np.array(check_breaks(len(readings), len(commands), episode_starts))
-        guesses = np.empty((len(commands), self.sensors.size))
-        stance = self._new_stance(np.random.default_rng(0))
-        self._forecast.call(self._mind, stance, readings, commands, starts, guesses)
-        return guesses
+        forecasts = np.empty((len(commands), self.sensors.size))
+        stream = self._new_stream(np.random.default_rng(0))._arrays
+        forecast_stream(self._state, stream, readings, commands, starts, forecasts)
+        return forecasts
 
     @property
     def history(self) -> History:
         """The error, progress, region and action of the latest steps, for plots."""
         return self.latest(self.history_size)
 
+    @locked
     def latest(self, steps: int, at_most: int | None = None) -> History:
         """Returns the end of `history`, or a sample of that many steps from all over it."""
-        end = int(self._mind.settings["steps"][0])
+        end = int(self._state.settings["steps"][0])
         first = max(0, end - min(steps, self.history_size))
         if at_most is None or at_most >= end - first:
             numbers = np.arange(first, end)
         else:
             numbers = np.linspace(first, end - 1, at_most).astype(np.int64)
-        rows = self._mind.history.take(numbers % self.history_size, axis=0)
+        rows = self._state.history.take(numbers % self.history_size, axis=0)
         regions = rows[:, REGION].astype(np.int64)
         actions = self.motors.actions(rows[:, COMMAND:])
         return History(numbers, rows[:, ERROR], rows[:, PROGRESS], regions, actions)
@@ -171,21 +174,23 @@ class CBIM(Agent):
         return len(self.region_centers)
 
     @property
+    @locked
     def region_centers(self) -> Array:
         """A typical context of each region: scaled sensors and one-hot actions, newest first."""
-        return region_centers(self._mind.regions)
+        return region_centers(self._state.regions)
 
-    def new_context(self) -> Stance:
-        """Returns the context of a new stream, for `observe` and `choose`."""
-        return self._new_stance(self._prediction_generator)
+    @locked
+    def new_context(self) -> StreamState:
+        """Returns the state of a new stream, for `observe` and `choose`."""
+        return self._new_stream()
 
     def observe(
-        self, context: Stance, observation: Any, action: Any, learn: bool = True
+        self, context: StreamState, observation: Any, action: Any, learn: bool = True
     ) -> tuple[float, float, int]:
         """Follows a stream of someone else's actions by one step.
 
         Args:
-            context: The stream's context, from `new_context`.
+            context: The stream's state, from `new_context`.
             observation: What the env returned.
             action: The action that led to it, or None at the start of an episode.
             learn: Whether the agent may change.
@@ -193,82 +198,112 @@ class CBIM(Agent):
         Returns:
             The error of the forecast and, with learning, the progress and the id of the region.
         """
-        self._check_stance(context)
-        if action is not None:
-            if self.motors.is_plain:
-                context.command[0] = self.motors.number(action)
-            else:
-                context.command[:] = self.motors.commands([action])
-        orders = OBSERVE | LEARN * learn | BEGIN * (action is None)
-        self._order(context, self.sensors.read(observation), orders)
-        _, _, error, progress, region, _ = context.status.item()
+        arrays = self._arrays_of(context)
+        orders = OBSERVE | (LEARN if learn else 0) | (BEGIN if action is None else 0)
+        with self._lock:
+            if action is not None and self.motors.is_plain:
+                arrays.command[0] = self.motors.number(action)
+            elif action is not None:
+                arrays.command[:] = self.motors.command(action)
+            self._order(context, self.sensors.read(observation), orders)
+            _, _, error, progress, region, _ = arrays.status.item()
         return error, progress, region
 
-    def choose(self, context: Stance) -> Any:
+    @locked
+    def choose(self, context: StreamState) -> Any:
         """Returns the action that curiosity would take next in a stream."""
-        self._check_stance(context)
-        return self._order(context, context.reading, CHOOSE)
+        return self._act(context, self._arrays_of(context).reading, CHOOSE)
+
+    def _change_random_action_rate(self, value: Any) -> float:
+        return self._put("random_action_rate", check_number("random_action_rate", value, 0, 1))
+
+    def _change_random_run(self, value: Any) -> int:
+        return self._put("random_run", check_integer("random_run", value, 1, 10**6))
+
+    def _change_candidates(self, value: Any) -> int:
+        if value is None:
+            value = min(max(self.motors.count // 2, 2), 10) if self.motors.count else 10
+        return self._put("candidates", check_integer("candidates", value, 1, MAX_ACTIONS))
+
+    def _put(self, name: str, value: T) -> T:
+        with self._lock:
+            self._state.settings[name] = value
+        return value
 
     def _begin(self, observation: Any) -> Any:
         orders = BEGIN | OBSERVE | LEARN | CHOOSE
-        return self._order(self._stance, self.sensors.read(observation), orders)
+        return self._act(self._stream, self.sensors.read(observation), orders)
 
     def _advance(self, observation: Any, reward: Any, terminated: bool) -> Any:
-        return self._order(self._stance, self.sensors.read(observation), OBSERVE | LEARN | CHOOSE)
+        return self._act(self._stream, self.sensors.read(observation), OBSERVE | LEARN | CHOOSE)
 
-    def _new_stream(self) -> Stance:
-        return self.new_context()
-
-    def _decide(self, stream: Stance, reading: Any, start: bool, deterministic: bool) -> Any:
-        self._check_stance(stream)
-        if deterministic:
-            stream.status["key"] = stream.status["draws"] = 0
-        elif not stream.status["key"][0]:
-            stream.status["key"] = new_keys(self._prediction_generator, 1)
+    def _decide(self, stream: StreamState, reading: Any, start: bool, deterministic: bool) -> Any:
+        self._arrays_of(stream)
         orders = OBSERVE | CHOOSE | BEGIN * bool(start) | GREEDY * deterministic
-        return self._order(stream, reading, orders)
+        return self._act(stream, reading, orders)
 
-    def _check_stance(self, stance: Any) -> None:
-        if type(stance) is not Stance or stance.sizes != self._stance.sizes:
+    def _arrays_of(self, stream: Any) -> StreamArrays:
+        if type(stream) is not StreamState or stream._arrays.sizes != self._stream._arrays.sizes:
             raise ValueError("this state or context comes from another kind of agent, or env")
+        return stream._arrays
 
-    def _order(self, stance: Stance, reading: Any, orders: int) -> Any:
-        """Runs the kernel on a flat observation, and returns the action of the stream's command."""
-        if getattr(reading, "shape", None) != stance.reading.shape:
-            reading = check_observations([reading], self.sensors.size)[0]
-        stance.reading[:] = reading
-        while (number := self._step.call(self._mind, stance, orders)) < 0:
-            if number == BAD_READING:
-                check_observations([reading], self.sensors.size)  # This raises, naming the value.
-            self._mind = self._mind._replace(regions=make_room(self._mind.regions))
+    def _act(self, stream: StreamState, reading: Any, orders: int) -> Any:
+        number = self._order(stream, reading, orders)
         if self._actions is None:
-            return self.motors.actions(stance.command[None])[0]
+            return self.motors.actions(stream._arrays.command[None])[0, ...]
         return self._actions[number]
 
-    def _new_mind(self) -> Mind:
+    def _order(self, stream: StreamState, reading: Any, orders: int) -> int:
+        """Runs the kernel on a flat observation, and returns the number of the stream's command."""
+        arrays = stream._arrays
+        if getattr(reading, "shape", None) != arrays.reading.shape:
+            reading = check_observations([reading], self.sensors.size)[0]
+        arrays.reading[:] = reading
+        number: int
+        while (number := stream._step.call(self._state, arrays, orders)) < 0:
+            if number == BAD_READING:
+                check_observations([reading], self.sensors.size)  # This raises, naming the value.
+            self._state = self._state._replace(regions=make_room(self._state.regions))
+        return number
+
+    def _lay_out_contexts(self) -> tuple[list[int], int]:
+        """Returns each motor's base and the size of a context. One-hot is used wherever it fits."""
+        levels = self.motors.levels.tolist()
+        for bases in levels, [n if n <= _MOST_ONE_HOT else math.isqrt(n - 1) + 1 for n in levels]:
+            step_size = self.sensors.size + sum(map(code_size, levels, bases))
+            if self.window * step_size <= MAX_CONTEXT:
+                return bases, self.window * step_size
+        raise ValueError(
+            f"{self.sensors.size} sensors and the action take {step_size} values a step, so a "
+            f"window of {self.window} makes contexts of {self.window * step_size}; the limit is "
+            f"{MAX_CONTEXT}"
+        )
+
+    def _new_state(self) -> AgentState:
         key = int(new_keys(self._generator, 1)[0])
-        shape = Shape(self._context_size, self.sensors.size, self.regions.max_regions, key)
+        n_regions = check_integer("max_regions", self.regions.max_regions, 1)
+        shape = Shape(self._context_size, self.sensors.size, n_regions, key)
         # Only [0, 1] is trusted as a range: other bounds are often far wider than the readings.
         space = self.sensors.flat_space
         is_share = (space.low == 0) & (space.high == 1)
-        choosing = self.random_action_rate, self.random_run, self.candidates
-        return Mind(
-            regions=build_part("regions", self.regions, shape),
-            experts=build_part("experts", self.experts, shape),
-            progress=build_part("progress", self.progress, shape),
-            settings=np.array([(*choosing, 0)], SETTINGS),
+        return AgentState(
+            regions=owned(build_part("regions", self.regions, shape)),
+            experts=owned(build_part("experts", self.experts, shape)),
+            progress=owned(build_part("progress", self.progress, shape)),
+            settings=np.zeros(1, SETTINGS),
             owners=np.full(shape.regions, -1, np.int64),
             ranges=np.where(is_share, [[0.0], [1.0]], [[np.inf], [-np.inf]]),
-            levels=self.motors.levels,
-            history=np.zeros((self.history_size, COMMAND + len(self.motors.levels))),
+            levels=np.array(self.motors.levels),
+            bases=np.array(self._bases, np.int64),
+            history=np.zeros((self.history_size, COMMAND + len(self._bases))),
         )
 
-    def _new_stance(self, generator: np.random.Generator) -> Stance:
-        sensors = self.sensors.size
-        motors = len(self.motors.levels)
+    def _new_stream(self, generator: np.random.Generator | None = None) -> StreamState:
+        sensors, motors = self.sensors.size, len(self._bases)
         memory = self.experts.memory_size(sensors)
-        return Stance(
-            status=np.array([(new_keys(generator, 1)[0], 0, 0, 0, 0, 0)], STATUS),
+        key = new_keys(generator or self._prediction_generator, 1)[0]
+        arrays = StreamArrays(
+            status=np.array([(key, 0, 0, 0, 0, 0)], STATUS),
             reading=np.zeros(sensors),
             command=np.zeros(motors),
             context=np.zeros(self._context_size),
@@ -277,8 +312,4 @@ class CBIM(Agent):
             candidate=np.zeros(motors),
             sizes=(sensors, motors, self._context_size, memory),
         )
-
-    def _attach(self) -> None:
-        super()._attach()
-        self._step = Direct(take_step)
-        self._forecast = Direct(forecast_stream)
+        return StreamState(arrays, take_step)

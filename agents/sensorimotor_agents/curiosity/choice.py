@@ -3,57 +3,95 @@
 import math
 from typing import Any
 
-from sensorimotor_agents.curiosity.mind import Mind, Stance, encode_command, is_trained
+import numpy as np
+
+from sensorimotor_agents.core.streams import MAX_ACTIONS
 from sensorimotor_agents.curiosity.parts import find_region, interest
+from sensorimotor_agents.curiosity.state import AgentState, StreamArrays, encode_command, is_trained
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.compiling import inline
-from sensorimotor_gym.draws import uniform
+from sensorimotor_gym.rng import uniform
+
+_GREEDY_SAMPLE = 256
+"""How many fixed actions stand for all, where those are continuous or too many to go through."""
 
 
 @inline
-def choose_command(mind: Mind, stance: Stance, greedy: bool) -> None:
-    """Takes the candidate whose region is most interesting, or now and then a random action."""
-    settings, levels = mind.settings[0], mind.levels
-    if not greedy and _acts_at_random(settings, stance):
-        _draw_command(levels, stance, stance.command)
+def choose_command(agent: AgentState, stream: StreamArrays, greedy: bool) -> None:
+    """Takes the candidate whose region is most interesting, or now and then a random action.
+
+    A greedy choice has every action as a candidate, and draws nothing.
+    """
+    settings, levels = agent.settings[0], agent.levels
+    if not greedy and _acts_at_random(settings, stream):
+        _draw_command(levels, stream, stream.command)
         return
+    count = _count_actions(levels) if greedy else settings["candidates"]
     best = -math.inf
-    for _ in range(settings["candidates"]):
-        _draw_command(levels, stance, stance.candidate)
-        encode_command(levels, stance.candidate, stance.context[len(stance.reading) :])
-        region = find_region(mind.regions, stance.context)
-        value = interest(mind.progress, region) if is_trained(mind, region) else 0.0
+    for number in range(count or _GREEDY_SAMPLE):
+        if greedy:
+            _list_command(levels, number, count > 0, stream.candidate)
+        else:
+            _draw_command(levels, stream, stream.candidate)
+        encode_command(agent, stream.candidate, stream.context[len(stream.reading) :])
+        region = find_region(agent.regions, stream.context)
+        value = interest(agent.progress, region) if is_trained(agent, region) else 0.0
         if value > best:
             best = value
             for motor in range(len(levels)):
-                stance.command[motor] = stance.candidate[motor]
+                stream.command[motor] = stream.candidate[motor]
 
 
 @inline
-def _acts_at_random(settings: Any, stance: Stance) -> bool:
+def _count_actions(levels: Array) -> int:
+    """Returns the number of actions, or 0 if they cannot all be gone through."""
+    count = 1
+    for motor in range(len(levels)):
+        count = count * levels[motor] if count * levels[motor] <= MAX_ACTIONS else 0
+    return count
+
+
+@inline
+def _list_command(levels: Array, number: int, is_whole_list: bool, command: Array) -> None:
+    """Writes an entry of the list of all commands, or of a fixed sample of them."""
+    rest = number
+    for motor in range(len(levels) - 1, -1, -1):
+        if is_whole_list:
+            command[motor] = rest % levels[motor]
+            rest = rest // levels[motor]
+        else:
+            command[motor] = _level(uniform(np.uint64(motor), number + 1), levels[motor])
+
+
+@inline
+def _level(share: float, levels: int) -> float:
+    return float(math.floor(share * levels)) if levels else share
+
+
+@inline
+def _acts_at_random(settings: Any, stream: StreamArrays) -> bool:
     """Says whether this action is random. With runs, half of those come singly and half in runs."""
-    status = stance.status[0]
+    status = stream.status[0]
     rate = settings["random_action_rate"]
     run = settings["random_run"]
     if run > 1 and rate < 1:
-        if not status["run_left"] and _draw(stance) < rate / (2 - rate) / run:
+        if not status["run_left"] and _draw(stream) < rate / (2 - rate) / run:
             status["run_left"] = run
         if status["run_left"]:
             status["run_left"] -= 1
             return True
         rate /= 2 - rate
-    return bool(_draw(stance) < rate)
+    return bool(_draw(stream) < rate)
 
 
 @inline
-def _draw_command(levels: Array, stance: Stance, command: Array) -> None:
+def _draw_command(levels: Array, stream: StreamArrays, command: Array) -> None:
     for motor in range(len(levels)):
-        share = _draw(stance)
-        command[motor] = math.floor(share * levels[motor]) if levels[motor] else share
+        command[motor] = _level(_draw(stream), levels[motor])
 
 
 @inline
-def _draw(stance: Stance) -> float:
-    status = stance.status[0]
+def _draw(stream: StreamArrays) -> float:
+    status = stream.status[0]
     status["draws"] += 1
     return float(uniform(status["key"], status["draws"]))

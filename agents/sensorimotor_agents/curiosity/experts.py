@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sensorimotor_agents.curiosity.parts import Shape, guess, renew, train
+from sensorimotor_agents.curiosity.parts import PART_ADVICE, Shape, guess, renew, train
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.checks import check_integer, check_positive
 from sensorimotor_gym.compiling import inline, subroutine
-from sensorimotor_gym.draws import uniform
+from sensorimotor_gym.rng import uniform
+from sensorimotor_gym.settings import guard_settings
 
 SLOPE_OFFSET = 0.1
 """Added to the logistic's derivative, as in the Pyro toolkit, so that no unit gets stuck."""
@@ -35,9 +36,9 @@ def slope(activation: float) -> float:
 
 
 @inline
-def average_share(lessons: float, longest: int) -> float:
-    """The weight of the latest lesson in an average over the last tenth of them, or `longest`."""
-    return max(10 / (lessons + 9), 1 / longest)
+def average_share(n_updates: float, longest: int) -> float:
+    """The weight of the latest update in an average over the last tenth of them, or `longest`."""
+    return max(10 / (n_updates + 9), 1 / longest)
 
 
 @inline
@@ -56,19 +57,19 @@ def backpropagate(
     upper: Array,
     inputs: Array,
     hidden: Array,
-    guessed: Array,
+    forecast: Array,
     actual: Array,
     rate: float,
 ) -> None:
     """Takes one step down the squared error, with no momentum."""
     for unit in range(len(hidden)):
-        blame = 0.0
+        gradient = 0.0
         for output in range(len(actual)):
-            delta = (actual[output] - guessed[output]) * slope(guessed[output])
-            blame += delta * upper[output, unit]
-        _nudge(lower[unit], inputs, rate * blame * slope(hidden[unit]))
+            delta = (actual[output] - forecast[output]) * slope(forecast[output])
+            gradient += delta * upper[output, unit]
+        _nudge(lower[unit], inputs, rate * gradient * slope(hidden[unit]))
     for output in range(len(actual)):
-        delta = (actual[output] - guessed[output]) * slope(guessed[output])
+        delta = (actual[output] - forecast[output]) * slope(forecast[output])
         _nudge(upper[output], hidden, rate * delta)
 
 
@@ -96,7 +97,7 @@ class Networks(NamedTuple):
         lower: The hidden layers, shape (networks, 2, hidden, inputs + 1). Along the second axis are
             the weights being trained and their running average.
         upper: The output layers, likewise.
-        lessons: How often each network has been trained.
+        n_updates: How often each network has been trained.
         inputs: Scratch: the context, followed by the last hidden layer if that is fed back.
         hidden: Scratch: the hidden layer.
         rate: The step of backpropagation.
@@ -105,7 +106,7 @@ class Networks(NamedTuple):
 
     lower: Array
     upper: Array
-    lessons: Array
+    n_updates: Array
     inputs: Array
     hidden: Array
     rate: float
@@ -120,6 +121,7 @@ def _new_networks(shape: Shape, count: int, hidden: int, fed_back: int, rate: fl
     return Networks(lower, upper, np.zeros(count), *scratch, float(rate), np.uint64(shape.key))
 
 
+@guard_settings(PART_ADVICE)
 @dataclass(frozen=True, kw_only=True)
 class LocalExperts:
     """A feed-forward network for each region, which starts from random weights (section 2.1).
@@ -145,6 +147,7 @@ class LocalExperts:
         return _new_networks(shape, shape.regions, self.hidden_size, 0, self.learning_rate)
 
 
+@guard_settings(PART_ADVICE)
 @dataclass(frozen=True, kw_only=True)
 class ElmanExpert:
     """One Elman network for all regions (section 2.3).
@@ -173,8 +176,8 @@ class ElmanExpert:
 @renew.register(Networks)
 def _renew(networks: Networks, region: int, region_id: int) -> None:
     number = _serving(networks, region)
-    if len(networks.lessons) > 1 or not networks.lessons[0]:
-        networks.lessons[number] = 0
+    if len(networks.n_updates) > 1 or not networks.n_updates[0]:
+        networks.n_updates[number] = 0
         _randomize(networks.lower[number, 0], networks.key, 2 * region_id)
         _randomize(networks.upper[number, 0], networks.key, 2 * region_id + 1)
 
@@ -195,24 +198,24 @@ def _guess(
 
 @train.register(Networks)
 def _train(
-    networks: Networks, region: int, context: Array, memory: Array, guessed: Array, actual: Array
+    networks: Networks, region: int, context: Array, memory: Array, forecast: Array, actual: Array
 ) -> None:
     number = _serving(networks, region)
     lower, upper = networks.lower[number], networks.upper[number]
     inputs, hidden = networks.inputs, networks.hidden
-    backpropagate(lower[0], upper[0], inputs, hidden, guessed, actual, networks.rate)
-    if not networks.lessons[number]:
+    backpropagate(lower[0], upper[0], inputs, hidden, forecast, actual, networks.rate)
+    if not networks.n_updates[number]:
         centre_outputs(upper[0], hidden, actual)
-    networks.lessons[number] += 1
-    # At the paper's rate a network chases its last few lessons, so a frozen one uses the average.
-    share = average_share(networks.lessons[number], LONGEST_AVERAGE)
+    networks.n_updates[number] += 1
+    # At the paper's rate a network chases its last few updates, so a frozen one uses the average.
+    share = average_share(networks.n_updates[number], LONGEST_AVERAGE)
     _average(lower, share)
     _average(upper, share)
 
 
 @inline
 def _serving(networks: Networks, region: int) -> int:
-    return min(region, len(networks.lessons) - 1)
+    return min(region, len(networks.n_updates) - 1)
 
 
 @inline

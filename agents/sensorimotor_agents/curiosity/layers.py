@@ -21,14 +21,14 @@ class Layer(NamedTuple):
         transposed: The first rows of the weights, transposed, for the backward pass.
         inputs: A row for each sample. The last column is 1, for the bias.
         outputs: A row for each sample. The backward pass replaces them by their gradients.
-        blame: The gradient of the first few inputs.
+        input_gradients: The gradient of the first few inputs.
     """
 
     state: Array
     transposed: Array
     inputs: Array
     outputs: Array
-    blame: Array
+    input_gradients: Array
 
 
 def new_layer(
@@ -76,12 +76,12 @@ def multiply(out: Array, left: Array, right: Array) -> None:
 
 
 @subroutine
-def descend(layer: Layer, lessons: int, rate: float, decay: float) -> None:
+def descend(layer: Layer, n_updates: int, rate: float, decay: float) -> None:
     """Takes one step of AdamW (Loshchilov and Hutter) on the batch that the layer holds."""
     multiply(layer.state[GRADIENT], layer.inputs.T, layer.outputs)
     state = layer.state.reshape(5, -1)
-    step = np.float32(rate * math.sqrt(1 - 0.99**lessons) / (1 - 0.9**lessons))
-    keep, share = np.float32(1 - rate * decay), np.float32(average_share(lessons, 50))
+    step = np.float32(rate * math.sqrt(1 - 0.99**n_updates) / (1 - 0.9**n_updates))
+    keep, share = np.float32(1 - rate * decay), np.float32(average_share(n_updates, 50))
     for i in range(state.shape[1]):
         # The offset keeps the moments of an unused weight out of the slow subnormal range.
         gradient = state[GRADIENT, i] + np.float32(1e-12)

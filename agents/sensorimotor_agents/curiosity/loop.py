@@ -2,17 +2,8 @@
 
 import math
 
+from sensorimotor_agents.core.streams import in_range
 from sensorimotor_agents.curiosity.choice import choose_command
-from sensorimotor_agents.curiosity.mind import (
-    COMMAND,
-    ERROR,
-    PROGRESS,
-    REGION,
-    Mind,
-    Stance,
-    encode_command,
-    is_trained,
-)
 from sensorimotor_agents.curiosity.parts import (
     find_region,
     guess,
@@ -25,106 +16,123 @@ from sensorimotor_agents.curiosity.parts import (
     stand_in,
     train,
 )
-from sensorimotor_agents.streams import in_range
+from sensorimotor_agents.curiosity.state import (
+    COMMAND,
+    ERROR,
+    PROGRESS,
+    REGION,
+    AgentState,
+    StreamArrays,
+    code_size,
+    encode_command,
+    is_trained,
+)
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.compiling import inline, kernel
 
 BEGIN, LEARN, OBSERVE, CHOOSE, GREEDY = 1, 2, 4, 8, 16
-"""What `take_step` is to do. GREEDY leaves random actions out of CHOOSE."""
+"""What `take_step` is to do. With GREEDY, CHOOSE takes the best of all actions."""
 
 NO_ROOM, BAD_READING = -1, -2
 
 
 @kernel
-def take_step(mind: Mind, stance: Stance, orders: int) -> int:
+def take_step(agent: AgentState, stream: StreamArrays, orders: int) -> int:
     """Carries out the orders. Returns the number of the command, or NO_ROOM or BAD_READING.
 
     The forecast is made here, once the outcome is in hand, from the context as it stood before.
     That lets any policy choose the action.
     """
     if orders & OBSERVE:
-        if not in_range(stance.reading):
+        if not in_range(stream.reading):
             return BAD_READING
-        if orders & LEARN and needs_room(mind.regions):
+        if orders & LEARN and needs_room(agent.regions):
             return NO_ROOM
-        _observe(mind, stance, bool(orders & BEGIN), bool(orders & LEARN))
+        _observe(agent, stream, bool(orders & BEGIN), bool(orders & LEARN))
     if orders & CHOOSE:
-        choose_command(mind, stance, bool(orders & GREEDY))
+        choose_command(agent, stream, bool(orders & GREEDY))
     number = 0
-    for motor in range(len(mind.levels)):
-        number = number * mind.levels[motor] + int(stance.command[motor])
+    for motor in range(len(agent.levels)):
+        number = number * agent.levels[motor] + int(stream.command[motor])
     return number & (2**62 - 1)  # With too many commands to number, still no error code.
 
 
 @kernel
 def forecast_stream(
-    mind: Mind, stance: Stance, readings: Array, commands: Array, starts: Array, guesses: Array
+    agent: AgentState,
+    stream: StreamArrays,
+    readings: Array,
+    commands: Array,
+    starts: Array,
+    forecasts: Array,
 ) -> None:
-    """Writes to `guesses[t]` the forecast of `readings[t + 1]`, and learns nothing."""
+    """Writes to `forecasts[t]` the forecast of `readings[t + 1]`, and learns nothing."""
     for t in range(len(commands)):
-        _scale(mind.ranges, readings[t], stance.scratch[1])
-        _push(mind, stance, t == 0 or starts[t])
-        encode_command(mind.levels, commands[t], stance.context[readings.shape[1] :])
-        _guess(mind, stance, _frozen_region(mind, stance.context), False)
+        _scale(agent.ranges, readings[t], stream.scratch[1])
+        _push(agent, stream, t == 0 or starts[t])
+        encode_command(agent, commands[t], stream.context[readings.shape[1] :])
+        _guess(agent, stream, _frozen_region(agent, stream.context), False)
         for sensor in range(readings.shape[1]):
-            low, high = mind.ranges[0, sensor], mind.ranges[1, sensor]
+            low, high = agent.ranges[0, sensor], agent.ranges[1, sensor]
             span = high - low
-            guesses[t, sensor] = low + stance.scratch[0, sensor] * span if span >= 0 else 0
+            forecasts[t, sensor] = low + stream.scratch[0, sensor] * span if span >= 0 else 0
 
 
 @inline
-def _observe(mind: Mind, stance: Stance, begin: bool, learn: bool) -> None:
-    guessed = stance.scratch[0]
-    actual = stance.scratch[1]
-    status = stance.status[0]
+def _observe(agent: AgentState, stream: StreamArrays, begin: bool, learn: bool) -> None:
+    forecast = stream.scratch[0]
+    actual = stream.scratch[1]
+    status = stream.status[0]
     if learn:
         for sensor in range(len(actual)):
-            mind.ranges[0, sensor] = min(mind.ranges[0, sensor], stance.reading[sensor])
-            mind.ranges[1, sensor] = max(mind.ranges[1, sensor], stance.reading[sensor])
-    _scale(mind.ranges, stance.reading, actual)
+            agent.ranges[0, sensor] = min(agent.ranges[0, sensor], stream.reading[sensor])
+            agent.ranges[1, sensor] = max(agent.ranges[1, sensor], stream.reading[sensor])
+    _scale(agent.ranges, stream.reading, actual)
     status["error"] = status["progress"] = 0
     if not begin:
-        encode_command(mind.levels, stance.command, stance.context[len(actual) :])
+        encode_command(agent, stream.command, stream.context[len(actual) :])
         if learn:
-            region = learn_region(mind.regions, stance.context)
-            if not is_trained(mind, region):
-                mind.owners[region] = region_id(mind.regions, region)
-                renew(mind.experts, region, mind.owners[region])
-                renew(mind.progress, region, mind.owners[region])
+            region = learn_region(agent.regions, stream.context)
+            if region < 0:
+                raise IndexError("learn_region must return a region, and not a negative number")
+            if not is_trained(agent, region):
+                agent.owners[region] = region_id(agent.regions, region)
+                renew(agent.experts, region, agent.owners[region])
+                renew(agent.progress, region, agent.owners[region])
         else:
-            region = _frozen_region(mind, stance.context)
-        _guess(mind, stance, region, learn)
-        status["error"] = prediction_error(guessed, actual)
+            region = _frozen_region(agent, stream.context)
+        _guess(agent, stream, region, learn)
+        status["error"] = prediction_error(forecast, actual)
         if learn:
-            train(mind.experts, region, stance.context, stance.memory, guessed, actual)
-            status["progress"] = record_error(mind.progress, region, status["error"], actual)
-            status["region"] = mind.owners[region]
-            _write_history(mind, stance, region)
-            note_error(mind.regions, region, stance.context, status["error"])
-    _push(mind, stance, begin)
+            train(agent.experts, region, stream.context, stream.memory, forecast, actual)
+            status["progress"] = record_error(agent.progress, region, status["error"], actual)
+            status["region"] = agent.owners[region]
+            _write_history(agent, stream, region)
+            note_error(agent.regions, region, stream.context, status["error"])
+    _push(agent, stream, begin)
 
 
 @inline
-def prediction_error(guessed: Array, actual: Array) -> float:
+def prediction_error(forecast: Array, actual: Array) -> float:
     """The paper's error: the Euclidean distance from the forecast to the outcome."""
     total = 0.0
     for sensor in range(len(actual)):
-        total += (guessed[sensor] - actual[sensor]) ** 2
+        total += (forecast[sensor] - actual[sensor]) ** 2
     return math.sqrt(total)
 
 
 @inline
-def _frozen_region(mind: Mind, context: Array) -> int:
+def _frozen_region(agent: AgentState, context: Array) -> int:
     """Returns a region with an expert or, before anything has been learned, the blank first one."""
-    region = find_region(mind.regions, context)
-    if not is_trained(mind, region):
-        region = stand_in(mind.regions, context, mind.owners)
-    return max(region, 0)
+    region = find_region(agent.regions, context)
+    if not is_trained(agent, region):
+        region = stand_in(agent.regions, context, agent.owners)
+    return min(max(region, 0), len(agent.owners) - 1)
 
 
 @inline
-def _guess(mind: Mind, stance: Stance, region: int, learning: bool) -> None:
-    guess(mind.experts, region, stance.context, stance.memory, stance.scratch[0], learning)
+def _guess(agent: AgentState, stream: StreamArrays, region: int, learning: bool) -> None:
+    guess(agent.experts, region, stream.context, stream.memory, stream.scratch[0], learning)
 
 
 @inline
@@ -135,27 +143,27 @@ def _scale(ranges: Array, reading: Array, scaled: Array) -> None:
 
 
 @inline
-def _push(mind: Mind, stance: Stance, begin: bool) -> None:
+def _push(agent: AgentState, stream: StreamArrays, begin: bool) -> None:
     """Moves the window on, and puts the scaled reading at its head."""
-    context = stance.context
-    sensors = len(stance.reading)
+    context = stream.context
+    sensors = len(stream.reading)
     width = sensors
-    for motor in range(len(mind.levels)):
-        width += max(mind.levels[motor], 1)
+    for motor in range(len(agent.levels)):
+        width += code_size(agent.levels[motor], agent.bases[motor])
     for i in range(len(context) - 1, width - 1, -1):
         context[i] = 0 if begin else context[i - width]
     for sensor in range(sensors):
-        context[sensor] = stance.scratch[1, sensor]
+        context[sensor] = stream.scratch[1, sensor]
     if begin:
-        stance.memory[:] = 0
+        stream.memory[:] = 0
 
 
 @inline
-def _write_history(mind: Mind, stance: Stance, region: int) -> None:
-    row = mind.history[mind.settings[0]["steps"] % len(mind.history)]
-    row[ERROR] = stance.status[0]["error"]
-    row[PROGRESS] = stance.status[0]["progress"]
-    row[REGION] = mind.owners[region]
-    for motor in range(len(stance.command)):
-        row[COMMAND + motor] = stance.command[motor]
-    mind.settings[0]["steps"] += 1
+def _write_history(agent: AgentState, stream: StreamArrays, region: int) -> None:
+    row = agent.history[agent.settings[0]["steps"] % len(agent.history)]
+    row[ERROR] = stream.status[0]["error"]
+    row[PROGRESS] = stream.status[0]["progress"]
+    row[REGION] = agent.owners[region]
+    for motor in range(len(stream.command)):
+        row[COMMAND + motor] = stream.command[motor]
+    agent.settings[0]["steps"] += 1

@@ -15,10 +15,11 @@ from sensorimotor_agents.curiosity.network import (
     forward,
     replay_batch,
 )
-from sensorimotor_agents.curiosity.parts import Shape, guess, renew, train
+from sensorimotor_agents.curiosity.parts import PART_ADVICE, Shape, guess, renew, train
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.checks import check_integer, check_number, check_positive
 from sensorimotor_gym.compiling import inline
+from sensorimotor_gym.settings import guard_settings
 
 _MOST_REPLAYED_VALUES = 2**23
 _STEPS_TO_STANDARDISE = 200
@@ -31,6 +32,7 @@ _BLUNDER = 1.9
 _BLUNDER_DECAY, _LOST = 0.97, 2.5
 
 
+@guard_settings(PART_ADVICE)
 @dataclass(frozen=True, kw_only=True)
 class MemoryExperts:
     """Local experts that share a recurrent memory, which finds its own length.
@@ -96,7 +98,7 @@ def _renew(net: Memory, region: int, region_id: int) -> None:
 def _guess(
     net: Memory, region: int, context: Array, memory: Array, sensors: Array, learning: bool
 ) -> None:
-    units, features = net.cell.blame.shape[1], net.readout.inputs[0]
+    units, features = net.cell.input_gradients.shape[1], net.readout.inputs[0]
     _forget_if_lost(memory, units, context)
     for i in range(units):
         net.cell.inputs[0, i] = memory[i]
@@ -137,7 +139,7 @@ def _forget_if_lost(memory: Array, units: int, context: Array) -> None:
 
 @train.register(Memory)
 def _train(
-    net: Memory, region: int, context: Array, memory: Array, guessed: Array, actual: Array
+    net: Memory, region: int, context: Array, memory: Array, forecast: Array, actual: Array
 ) -> None:
     settings = net.settings[0]
     features = net.readout.inputs[0]
@@ -147,7 +149,7 @@ def _train(
         power += feature * feature
     for sensor in range(len(actual)):
         weights = net.local[region, sensor]
-        push = rate * (actual[sensor] - guessed[sensor]) / power
+        push = rate * (actual[sensor] - forecast[sensor]) / power
         for i in range(len(features)):
             weights[i] += push * features[i] - 0.1 * rate * weights[i]
 

@@ -20,7 +20,7 @@ from sensorimotor_agents.curiosity.layers import (
 )
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.compiling import inline, subroutine
-from sensorimotor_gym.draws import uniform
+from sensorimotor_gym.rng import uniform
 
 RUN_LENGTH, RUNS = 16, 8
 """A batch is that many runs of that many steps. Sample `t * RUNS + run` is step t of a run."""
@@ -69,7 +69,7 @@ def forward(net: Memory, first: int, end: int, copy: int) -> None:
     cell = net.cell
     head = net.head
     readout = net.readout
-    units = net.cell.blame.shape[1]
+    units = net.cell.input_gradients.shape[1]
     multiply(cell.outputs[first:end], cell.inputs[first:end], cell.state[copy])
     for sample in range(first, end):
         before = cell.inputs[sample]
@@ -94,29 +94,31 @@ def backward(net: Memory) -> None:
     cell = net.cell
     head = net.head
     readout = net.readout
-    units = net.cell.blame.shape[1]
-    multiply(readout.blame, readout.outputs, readout.transposed)
+    units = net.cell.input_gradients.shape[1]
+    multiply(readout.input_gradients, readout.outputs, readout.transposed)
     for sample in range(len(net.rows)):
         for i in range(head.outputs.shape[1]):
-            head.outputs[sample, i] = readout.blame[sample, i] * (head.outputs[sample, i] > 0)
-    multiply(head.blame, head.outputs, head.transposed)
+            head.outputs[sample, i] = readout.input_gradients[sample, i] * (
+                head.outputs[sample, i] > 0
+            )
+    multiply(head.input_gradients, head.outputs, head.transposed)
     for first in range(len(net.rows) - RUNS, -1, -RUNS):
         for sample in range(first, first + RUNS):
             later = sample + RUNS
-            blame = head.blame[sample]
+            gradient = head.input_gradients[sample]
             out = cell.outputs[sample]
             if later < len(net.rows) and net.rows[later] == _next_step(net, net.rows[sample]):
                 for i in range(units):
-                    blame[i] += cell.blame[later, i] + head.blame[later, i]
+                    gradient[i] += cell.input_gradients[later, i] + head.input_gradients[later, i]
             for i in range(units):
                 gate = HALF * (out[i] + ONE)
                 candidate = out[units + i]
                 change = candidate - cell.inputs[sample, i]
-                out[i] = blame[i] * change * HALF * (ONE - out[i] * out[i])
-                out[units + i] = blame[i] * gate * (ONE - candidate * candidate)
-                blame[i] *= ONE - gate  # What reaches the old memory past the gate.
+                out[i] = gradient[i] * change * HALF * (ONE - out[i] * out[i])
+                out[units + i] = gradient[i] * gate * (ONE - candidate * candidate)
+                gradient[i] *= ONE - gate  # What reaches the old memory past the gate.
         end = first + RUNS
-        multiply(cell.blame[first:end], cell.outputs[first:end], cell.transposed)
+        multiply(cell.input_gradients[first:end], cell.outputs[first:end], cell.transposed)
 
 
 @inline
@@ -129,7 +131,7 @@ def replay_batch(net: Memory) -> None:
     """Learns from random runs of steps. Each starts from the memory last computed for it."""
     settings = net.settings[0]
     replay = net.replay
-    units = net.cell.blame.shape[1]
+    units = net.cell.input_gradients.shape[1]
     inputs = net.cell.inputs.shape[1] - 1
     steps = settings["steps"]
     for first in range(0, len(net.rows), RUNS):
@@ -152,6 +154,6 @@ def replay_batch(net: Memory) -> None:
         for i in range(len(out)):
             out[i] = (logistic(out[i]) - row[inputs + i]) / len(net.rows)  # Of the cross-entropy.
     backward(net)
-    lessons = steps // settings["replay_interval"]
+    n_updates = steps // settings["replay_interval"]
     for layer in (net.cell, net.head, net.readout):
-        descend(layer, lessons, settings["learning_rate"], settings["weight_decay"])
+        descend(layer, n_updates, settings["learning_rate"], settings["weight_decay"])

@@ -20,6 +20,7 @@ from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.compiling import generic
 
 LIMIT_MESSAGE = "the agent's regions reached max_regions={} and wanted more"
+PART_ADVICE = "make a new agent, and give it a {kind}({name}=...)"
 
 
 class Shape(NamedTuple):
@@ -120,7 +121,7 @@ def guess(
 
 @generic
 def train(
-    experts: Any, region: int, context: Array, memory: Array, guessed: Array, actual: Array
+    experts: Any, region: int, context: Array, memory: Array, forecast: Array, actual: Array
 ) -> None:
     """Learns from the outcome of the `guess` just made."""
     raise NotImplementedError

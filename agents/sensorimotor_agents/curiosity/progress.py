@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sensorimotor_agents.curiosity.parts import Shape, interest, record_error, renew
+from sensorimotor_agents.curiosity.parts import PART_ADVICE, Shape, interest, record_error, renew
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.checks import check_integer
 from sensorimotor_gym.compiling import inline
+from sensorimotor_gym.settings import guard_settings
 
 
 @inline
@@ -29,6 +30,7 @@ class ErrorWindows(NamedTuple):
     smoothing: int
 
 
+@guard_settings(PART_ADVICE)
 @dataclass(frozen=True, kw_only=True)
 class WindowedProgress:
     """A region's mean error a while ago less its mean error now, counted in its own visits.

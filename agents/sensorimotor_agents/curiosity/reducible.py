@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sensorimotor_agents.curiosity.parts import Shape, interest, record_error, renew
+from sensorimotor_agents.curiosity.parts import PART_ADVICE, Shape, interest, record_error, renew
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.checks import check_integer, check_number
 from sensorimotor_gym.compiling import inline
+from sensorimotor_gym.settings import guard_settings
 
 MASTERED = 0.02
 """A region is mastered once this share of its outcomes' variance is left unexplained."""
@@ -49,6 +50,7 @@ def expected_gain(recent: float, overall: float, variance: float, hope: float) -
     return gain if gain > NEGLIGIBLE else 0.0
 
 
+@guard_settings(PART_ADVICE)
 @dataclass(frozen=True, kw_only=True)
 class ReducibleError:
     """The error left in a region, as far as the region has shown that it can be learned.

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sensorimotor_agents.caps import warn_of_limit
+from sensorimotor_agents.core.limits import take_refusal, warn_of_limit
 from sensorimotor_agents.curiosity.parts import (
     LIMIT_MESSAGE,
+    PART_ADVICE,
     Shape,
     find_region,
     learn_region,
@@ -18,12 +19,13 @@ from sensorimotor_agents.curiosity.parts import (
     region_id,
     stand_in,
 )
-from sensorimotor_agents.maps.gng import GNG, SETTINGS, update
-from sensorimotor_agents.maps.graph import NONE, Graph, live_slots, squared_distance
-from sensorimotor_agents.maps.index import VACANT, nearest
-from sensorimotor_agents.maps.room import has_room, new_graph, with_room
+from sensorimotor_agents.maps.graph.capacity import has_room, new_graph, with_room
+from sensorimotor_agents.maps.graph.index import VACANT, nearest
+from sensorimotor_agents.maps.graph.nodes import NONE, Graph, live_slots, squared_distance
+from sensorimotor_agents.maps.growing.gng import ERROR_DECAY, SETTINGS, SPLIT_FACTOR, update
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.checks import check_integer, check_number
+from sensorimotor_gym.settings import guard_settings
 
 
 class Gas(NamedTuple):
@@ -33,6 +35,7 @@ class Gas(NamedTuple):
     settings: Array
 
 
+@guard_settings(PART_ADVICE)
 @dataclass(frozen=True, kw_only=True)
 class GasRegions:
     """Adds a region every few steps, for as long as contexts fall far from the nearest one.
@@ -65,9 +68,9 @@ class GasRegions:
     def build(self, shape: Shape) -> Gas:
         """Returns an empty gas."""
         settings = np.zeros(1, SETTINGS)
-        for name in set(vars(self)) - {"max_regions"}:
+        for name in vars(self).keys() & set(SETTINGS.names or ()):
             settings[name] = getattr(self, name)
-        settings[["split_factor", "error_decay"]] = GNG.split_factor, GNG.error_decay
+        settings[["split_factor", "error_decay"]] = SPLIT_FACTOR, ERROR_DECAY
         settings["quick_start"] = True
         ones = np.ones(shape.context)
         return Gas(new_graph(0 * ones, ones, np.ones(1), self.max_regions), settings)
@@ -114,9 +117,9 @@ def _needs_room(gas: Gas) -> bool:
 
 @make_room.register(Gas)
 def _make_room(gas: Gas) -> Gas:
-    graph = with_room(gas.graph)
-    warn_of_limit(graph.tally, LIMIT_MESSAGE.format(graph.tally["max_nodes"][0]))
-    return gas._replace(graph=graph)
+    if take_refusal(gas.graph.tally):
+        warn_of_limit(LIMIT_MESSAGE.format(gas.graph.tally["max_nodes"][0]))
+    return gas._replace(graph=with_room(gas.graph))
 
 
 @note_error.register(Gas)

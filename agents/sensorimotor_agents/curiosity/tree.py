@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sensorimotor_agents.caps import UNREPORTED, refuse, warn_of_limit
+from sensorimotor_agents.core.limits import UNREPORTED, refuse, take_refusal, warn_of_limit
 from sensorimotor_agents.curiosity.parts import (
     LIMIT_MESSAGE,
+    PART_ADVICE,
     Shape,
     find_region,
     learn_region,
@@ -24,6 +25,7 @@ from sensorimotor_agents.curiosity.parts import (
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.checks import check_integer, check_number
 from sensorimotor_gym.compiling import inline, subroutine
+from sensorimotor_gym.settings import guard_settings
 
 BINS = 12
 _LOOK_EVERY = 20
@@ -53,6 +55,7 @@ class Tree(NamedTuple):
     bins: Array
 
 
+@guard_settings(PART_ADVICE)
 @dataclass(frozen=True, kw_only=True)
 class ErrorRegions:
     """Cuts a region in two wherever that accounts for much of the variance of its errors.
@@ -98,7 +101,7 @@ def _note(tree: Tree, region: int, context: Array, error: float) -> None:
     box = tree.boxes[region]
     for axis in range(len(context)):
         share = (context[axis] - box[0, axis]) / max(box[1, axis] - box[0, axis], 1e-9)
-        place = int(min(max(share * BINS, 0), BINS - 1))
+        place = int(min(share * BINS, BINS - 1)) if share > 0 else 0
         bins[axis, place, 0] += 1
         bins[axis, place, 1] += error
     leaf["squares"] += error * error
@@ -198,5 +201,6 @@ def _needs_room(tree: Tree) -> bool:
 
 @make_room.register(Tree)
 def _make_room(tree: Tree) -> Tree:
-    warn_of_limit(tree.tally, LIMIT_MESSAGE.format(len(tree.leaves)))
+    if take_refusal(tree.tally):
+        warn_of_limit(LIMIT_MESSAGE.format(len(tree.leaves)))
     return tree

@@ -12,6 +12,7 @@ from sensorimotor_agents.curiosity.experts import ElmanExpert
 from sensorimotor_agents.curiosity.memory import MemoryExperts
 from sensorimotor_agents.curiosity.reducible import ReducibleError
 from sensorimotor_agents.curiosity.tree import ErrorRegions
+from sensorimotor_gym.settings import guard_settings
 
 
 class FixWinCBIM(CBIM):
@@ -21,6 +22,7 @@ class FixWinCBIM(CBIM):
         super().__init__(env, window=window, **settings)
 
 
+@guard_settings()
 class MonoCBIM(CBIM):
     """CBIM with one Elman network in place of local experts (section 2.3).
 
@@ -33,6 +35,7 @@ class MonoCBIM(CBIM):
     def __init__(self, env: gym.Env[Any, Any], *, context_size: int = 4, **settings: Any) -> None:
         settings.setdefault("experts", ElmanExpert(context_size=context_size))
         super().__init__(env, **settings)
+        self.context_size = getattr(self.experts, "context_size", context_size)
 
 
 class MemoryCBIM(CBIM):

@@ -2,18 +2,19 @@
 
 import numpy as np
 
-from sensorimotor_agents.curiosity.cbim import History
+from sensorimotor_agents.curiosity.cbim import CBIM
 from sensorimotor_agents.drawing.panels import extend
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.rendering import canvas
 from sensorimotor_gym.rendering.canvas import Color, pygame, surface_of, write
 
 _MIN_WIDTH, _HEIGHT = 440, 160
-_POINTS = 60
+_POINTS, _PLOTTED_STEPS = 60, 6000
 
 
-def paint_curves(frame: Array, history: History, caption: str) -> Array:
+def paint_curves(frame: Array, agent: CBIM, caption: str) -> Array:
     """Returns the frame with a plot of error and one of progress below it, over the history."""
+    history = agent.latest(agent.history_size, _PLOTTED_STEPS)
     top = len(frame)
     width = max(frame.shape[1], _MIN_WIDTH)
     frame = extend(frame, width, top + _HEIGHT)

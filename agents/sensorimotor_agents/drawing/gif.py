@@ -9,11 +9,13 @@ from PIL import Image
 
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.checks import check_positive
+from sensorimotor_gym.files import replacing
 
 
 def save_gif(frames: Iterable[Array], path: str | os.PathLike[str], fps: float = 10) -> Path:
     """Writes RGB frames as a looping GIF that pauses on the last, and returns its path."""
-    delay = round(1000 / check_positive("fps", fps))
+    # A GIF counts hundredths of a second, in 16 bits.
+    delay = 10 * round(min(max(100 / check_positive("fps", fps), 1), 2**16 - 1))
     pictures = []
     for frame in frames:
         if not isinstance(frame, np.ndarray):
@@ -28,6 +30,7 @@ def save_gif(frames: Iterable[Array], path: str | os.PathLike[str], fps: float =
         sheet.paste(sample, (0, row * pictures[0].height))
     palette = sheet.quantize(128, Image.Quantize.MAXCOVERAGE)
     first, *rest = (p.quantize(palette=palette, dither=Image.Dither.NONE) for p in pictures)
-    delays = [delay] * len(rest) + [2000]
-    first.save(path, "GIF", save_all=True, append_images=rest, duration=delays, loop=0)
+    delays = [delay] * len(rest) + [max(delay, 2000)]
+    with replacing(path) as file:
+        first.save(file, "GIF", save_all=True, append_images=rest, duration=delays, loop=0)
     return Path(path)

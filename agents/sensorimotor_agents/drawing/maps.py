@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from typing import Any, Protocol
 
-import gymnasium as gym
 import numpy as np
 
 from sensorimotor_agents.drawing.panels import extend
 from sensorimotor_agents.maps.base import SensorimotorMap
-from sensorimotor_agents.maps.projection import flatten_to_plane
+from sensorimotor_agents.maps.graph.projection import flatten_to_plane
+from sensorimotor_agents.maps.graph_view import graph_of
+from sensorimotor_agents.maps.stream_state import StreamState
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.rendering import canvas
 from sensorimotor_gym.rendering.canvas import dot, pygame, surface_of, write
@@ -29,15 +30,14 @@ class FloorPlan(Protocol):
 
 def paint_map(
     frame: Array,
-    env: gym.Env[Any, Any],
+    plan: FloorPlan | None,
     learner: SensorimotorMap,
-    guesses: Sequence[tuple[int, float]],
+    state: StreamState,
     caption: str,
     route: Sequence[int] = (),
 ) -> Array:
-    """Draws nodes and links over the env's floor plan, or else in a panel beside it."""
+    """Draws nodes, links and a belief over the floor plan, or else in a panel beside it."""
     height, width, _ = frame.shape
-    plan = _floor_plan(env)
     side = 0 if plan else _PANEL
     frame = extend(frame, width + side, max(height, side) + _CAPTION_HEIGHT)
     surface = surface_of(frame)
@@ -62,17 +62,18 @@ def paint_map(
         pygame.draw.lines(surface, canvas.GREEN, False, stops.tolist(), 4)
     for point in pixels:
         dot(surface, point, radius, canvas.PURPLE)
-    for slot, chance in guesses:  # The area of a ring follows the belief.
+    for slot, chance in learner.hypotheses(state):  # The area of a ring follows the belief.
         if chance > 0.01:
-            point = points[np.searchsorted(ids, learner.graph.nodes["id"][slot])]
+            point = points[np.searchsorted(ids, graph_of(learner).nodes["id"][slot])]
             dot(surface, point, radius + 2 + 2.5 * radius * chance**0.5, canvas.INK, ring=2)
     return frame
 
 
-def _floor_plan(env: gym.Env[Any, Any]) -> FloorPlan | None:
+def floor_plan(env: Any, bare_env: Any = None) -> FloorPlan | None:
     """Returns what places the map's prototypes in the env's picture, if the env offers that."""
-    unchanged = env.observation_space == env.unwrapped.observation_space
-    return getattr(env.unwrapped, "floor_plan", None) if unchanged else None
+    bare_env = bare_env or env.unwrapped
+    unchanged = env.observation_space == bare_env.observation_space
+    return getattr(bare_env, "floor_plan", None) if unchanged else None
 
 
 def _fit(points: Array, left: int) -> Array:

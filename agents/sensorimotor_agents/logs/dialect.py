@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from sensorimotor_gym.separators import find_separator
+
 NUMBER = re.compile(r"[+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d+)?")
 COMMENT = "# "
 
@@ -35,7 +37,7 @@ def find_dialect(text: str) -> Dialect:
     lines = text.split("\n", _SAMPLED_LINES)[:_SAMPLED_LINES]
     filled = [line for line in lines if line.strip() and not line.startswith(COMMENT)]
     # A tab or a semicolon outranks a comma, which may then be a decimal mark.
-    separator = next((mark for mark in "\t;,|" if _most(mark in line for line in filled)), " ")
+    separator = find_separator(filled, "\t;,|") or " "
     rows = {n: cells for n, line in enumerate(lines) if (cells := _cells(line, separator))}
     width = Counter(map(len, rows.values())).most_common(1)[0][0] if rows else 0
     first = next((n for n, cells in rows.items() if not _is_title(cells, width)), 0)

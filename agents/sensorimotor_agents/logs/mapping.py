@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sensorimotor_agents.experiments.metrics import purity
+from sensorimotor_agents.evaluation.metrics import purity
 from sensorimotor_agents.logs.reading import Log, read_log
 from sensorimotor_agents.logs.table import Column
 from sensorimotor_agents.logs.writing import write_results
@@ -65,7 +65,7 @@ def map_log(
     cut = len(log.actions) * 3 // 4
     learner.fit(*(part[:cut] for part in stream))
     # The last quarter may hold an action that the rest lacks.
-    learner.actions_seen = max(learner.actions_seen, len(log.action_names))
+    learner.expect_actions(len(log.action_names))
 
     scored = np.flatnonzero(~log.episode_starts[cut:]) + cut
     error = _scaled_error(learner.forecast(*stream), log.observations, scored)
@@ -78,7 +78,7 @@ def map_log(
     return MappedLog(learner, log, nodes, error, baseline, pure)
 
 
-def _scaled_error(guesses: Array, observations: Array, rows: Array) -> float:
+def _scaled_error(forecasts: Array, observations: Array, rows: Array) -> float:
     variances = observations.var(axis=0)
-    misses = np.square(guesses[rows - 1] - observations[rows])
+    misses = np.square(forecasts[rows - 1] - observations[rows])
     return float(np.mean(misses / np.where(variances, variances, 1)))

@@ -61,20 +61,20 @@ def read_log(
         state: A column with the true state, for purity.
     """
     table = Table(Path(path))
-    action_names, actions = table.labels(table.find(action))
+    action_names, actions = table[table.find(action)].labels()
     if len(action_names) > min(MAX_LOG_ACTIONS, len(actions) / 2):
         raise ValueError(
             f"column {action!r} has {len(action_names)} different values, too many for actions; "
             "choose another column (the first is 1), or round it"
         )
-    episodes = actions * 0 if episode is None else table.labels(table.find(episode))[1]
+    episodes = actions * 0 if episode is None else table[table.find(episode)].labels()[1]
     starts = np.diff(episodes, prepend=-1) != 0
     roles = [table.find(column) for column in (action, episode, state) if column is not None]
     others = [n for n in range(len(table.names)) if n not in roles]
     if sensors:
-        readings = {n: table.numbers(n) for n in map(table.find, sensors) if n in others}
+        readings = {n: table[n].numbers() for n in map(table.find, sensors) if n in others}
     else:
-        readings = {n: table.numbers(n) for n in others if not _looks_like_clock(table, n)}
+        readings = {n: table[n].numbers() for n in others if not _looks_like_clock(table, n)}
         readings = {n: v for n, v in readings.items() if not _only_rises(v, starts, table)}
     if not readings or any(table.find(column) in roles for column in sensors or ()):
         raise ValueError("name the sensors: at least one column, and none that has another role")
@@ -83,7 +83,7 @@ def read_log(
         observations=np.column_stack(list(readings.values())),
         actions=actions,
         episode_starts=starts,
-        states=None if state is None else table.labels(table.find(state))[1],
+        states=None if state is None else table[table.find(state)].labels()[1],
         sensor_names=[table.names[n] for n in readings],
         action_names=action_names,
         left_out=[table.names[n] or f"column {n + 1}" for n in clocks],
@@ -94,7 +94,7 @@ def read_log(
 def _looks_like_clock(table: Table, column: int) -> bool:
     name = table.names[column]
     is_named = _CLOCK_NAME.fullmatch(name.lower()) and name != "T"  # That is a temperature.
-    return bool(is_named or _CLOCK_VALUE.fullmatch(table.first_cell(column)))
+    return bool(is_named or _CLOCK_VALUE.fullmatch(table[column].first()))
 
 
 def _only_rises(values: Array, starts: Array, table: Table) -> bool:

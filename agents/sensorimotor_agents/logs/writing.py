@@ -10,10 +10,10 @@ import pandas as pd
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
+from sensorimotor_agents.core.spreadsheets import write_csv
 from sensorimotor_agents.logs.reading import Log
 from sensorimotor_agents.maps.base import SensorimotorMap
-from sensorimotor_agents.maps.projection import flatten_to_plane
-from sensorimotor_agents.spreadsheets import write_csv
+from sensorimotor_agents.maps.graph.projection import flatten_to_plane
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.files import replacing
 
@@ -32,11 +32,14 @@ def write_results(learner: SensorimotorMap, log: Log, nodes: Array, out: Path) -
 
 
 def _named_graph(learner: SensorimotorMap, sensors: list[str], actions: list[str]) -> Any:
-    graph = learner.to_networkx()
-    for _, values in graph.nodes(data=True):
-        values.update(zip(sensors, values.pop("prototype").tolist(), strict=True))
-    for *_, values in graph.edges(data=True):
-        values.update({key: _printable(actions[n]) for key, n in values.items()})
+    learned: Any = learner.to_networkx()
+    graph: Any = nx.MultiDiGraph()
+    for node, prototype in learned.nodes(data="prototype"):
+        graph.add_nodes_from([(node, dict(zip(sensors, prototype.tolist(), strict=True)))])
+    # An edge's key becomes its id, which GraphML needs to be unique in the whole file.
+    for number, (source, target, values) in enumerate(learned.edges(data=True)):
+        named = {key: _printable(actions[n]) for key, n in values.items()}
+        graph.add_edge(source, target, f"e{number}", **named)
     return graph
 
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sensorimotor_agents.streams import START
-from sensorimotor_gym.arrays import Array
+from sensorimotor_agents.core.streams import START
+from sensorimotor_gym.arrays import Array, ArrayOwner
 
 MOST_KEPT_VALUES = 2**22
 """The most sensor values that a map keeps for review."""
@@ -15,47 +15,47 @@ class Steps(NamedTuple):
     """Kept steps, one stream after another, with the key of each step's stream."""
 
     observations: Array
-    arrivals: Array
+    previous_actions: Array
     streams: Array
 
     def apart(self, key: int) -> tuple[tuple[Array, Array], tuple[Array, Array]]:
-        """Returns the observations and arrivals of all other streams, and then of this one."""
+        """Returns the observations and previous actions of all other streams, then of this one."""
         own = self.streams == key
-        others = self.observations[~own], self.arrivals[~own]
-        return others, (self.observations[own], self.arrivals[own])
+        others = self.observations[~own], self.previous_actions[~own]
+        return others, (self.observations[own], self.previous_actions[own])
 
 
-class Recent:
+class Recent(ArrayOwner):
     """Steps of any number of interleaved streams, kept so that they can be learned again.
 
     Attributes:
         observations: One row a step; the first `size` are in use.
-        arrivals: The action before each observation, or START.
+        previous_actions: The action before each observation, or START.
         streams: The key of the context that each step came through.
     """
 
     def __init__(self, sensors: int) -> None:
         self.observations = np.zeros((0, sensors))
-        self.arrivals = np.zeros(0, np.int64)
+        self.previous_actions = np.zeros(0, np.int64)
         self.streams = np.zeros(0, np.int64)
         self.size = 0
 
-    def extend(self, observations: Array, arrivals: Array, stream: int) -> None:
-        """Appends steps of one stream."""
-        end = self.size + len(arrivals)
-        if end > len(self.arrivals):
+    def extend(self, observations: Array, previous_actions: Array, stream: int | Array) -> None:
+        """Appends steps, given the key of their stream or of each one's."""
+        end = self.size + len(previous_actions)
+        if end > len(self.previous_actions):
             rows = 1 << end.bit_length()
             self.observations = np.resize(self.observations, (rows, self.observations.shape[1]))
-            self.arrivals = np.resize(self.arrivals, rows)
             self.streams = np.resize(self.streams, rows)
+            self.previous_actions = np.resize(self.previous_actions, rows)  # Last, for Ctrl-C.
         self.observations[self.size : end] = observations
-        self.arrivals[self.size : end] = arrivals
+        self.previous_actions[self.size : end] = previous_actions
         self.streams[self.size : end] = stream
         self.size = end
 
     def by_stream(self) -> Steps:
         """Returns the steps, with a start wherever another stream begins."""
         order = np.argsort(self.streams[: self.size], kind="stable")
-        streams, arrivals = self.streams[order], self.arrivals[order]
-        arrivals[np.diff(streams, prepend=-1) != 0] = START
-        return Steps(self.observations[order], arrivals, streams)
+        streams, previous_actions = self.streams[order], self.previous_actions[order]
+        previous_actions[np.diff(streams, prepend=-1) != 0] = START
+        return Steps(self.observations[order], previous_actions, streams)

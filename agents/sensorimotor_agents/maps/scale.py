@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sensorimotor_agents.streams import START
+from sensorimotor_agents.core.streams import START
 from sensorimotor_gym.arrays import Array
 
 _SAME_UNITS_WITHIN = 3.0
@@ -12,7 +12,7 @@ _NODE_REACH = 0.6
 """About how far a node reaches under the maps' default settings, in units."""
 
 
-def estimate_units(observations: Array, arrivals: Array) -> Array | None:
+def estimate_units(observations: Array, previous_actions: Array) -> Array | None:
     """Returns, for each sensor, the distance between neighbouring places.
 
     That is the median step, or the spacing of the readings that repeat, or nearly do, if those are
@@ -21,7 +21,7 @@ def estimate_units(observations: Array, arrivals: Array) -> Array | None:
     nothing moved.
     """
     changes = np.abs(np.diff(observations, axis=0))
-    within_episodes = changes[arrivals[1:] != START]
+    within_episodes = changes[previous_actions[1:] != START]
     changes = within_episodes if within_episodes.any() else changes
     if not changes.any():
         return None

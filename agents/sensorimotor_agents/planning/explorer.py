@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from sensorimotor_agents.maps.graph import Graph
+from sensorimotor_agents.maps.graph.nodes import Graph
 from sensorimotor_agents.planning.frontier import (
     NEW_GROUND,
     Search,
@@ -14,15 +14,14 @@ from sensorimotor_agents.planning.frontier import (
     new_search,
     usual_shifts,
 )
-from sensorimotor_gym.arrays import Array
+from sensorimotor_gym.arrays import Array, ArrayOwner
 from sensorimotor_gym.compiling import Direct
 
 _TOP_LEVEL = 50
-_FIND_ROUTE = Direct(find_route)
 
 
 @dataclass
-class Explorer:
+class Explorer(ArrayOwner):
     """Heads for new ground first, then for each action not yet tried once, then twice, and so on.
 
     Attributes:
@@ -43,6 +42,7 @@ class Explorer:
     measured_links: int = -1
     ends: tuple[int, ...] = ()
     search: Search | None = None
+    _find: Direct = field(default_factory=lambda: Direct(find_route))
 
     def next_action(
         self, graph: Graph, slot: int, ends: tuple[int, ...], last_action: int
@@ -61,7 +61,7 @@ class Explorer:
                 self.shifts = usual_shifts(graph, self.n_actions)
                 self.measured_links = links
         while level <= _TOP_LEVEL:
-            length, fewest = _FIND_ROUTE.call(graph, search, self.shifts, slot, level, last_action)
+            length, fewest = self._find.call(graph, search, self.shifts, slot, level, last_action)
             if length:
                 return search.route[:length].tolist()
             if level == NEW_GROUND:

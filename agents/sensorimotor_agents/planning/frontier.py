@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sensorimotor_agents.maps.graph import NONE, Graph, squared_distance
-from sensorimotor_agents.maps.index import nearest
-from sensorimotor_agents.maps.links import count_tries, live_links
+from sensorimotor_agents.maps.graph.index import nearest
+from sensorimotor_agents.maps.graph.links import count_tries, live_links
+from sensorimotor_agents.maps.graph.nodes import NONE, Graph, squared_distance
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.compiling import inline, kernel
 

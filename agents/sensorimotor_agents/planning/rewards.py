@@ -1,18 +1,20 @@
 """Where reward is."""
 
+import array
+import itertools
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
+from sensorimotor_agents.core.streams import START
 from sensorimotor_agents.maps.base import SensorimotorMap
-from sensorimotor_agents.maps.graph import NONE
-from sensorimotor_agents.maps.recent import MOST_KEPT_VALUES, Recent
-from sensorimotor_agents.planning.journey import SURE
-from sensorimotor_agents.streams import START, Stream
+from sensorimotor_agents.maps.graph.nodes import NONE
+from sensorimotor_agents.maps.stream_state import StreamState
 from sensorimotor_gym.arrays import Array
 
 _MEMORY = 20
+_MOST_KEPT_STEPS = 2**19
 _COUNT, _REWARD, _ENDING = range(3)
 
 Link: TypeAlias = tuple[int, int, int]
@@ -27,33 +29,48 @@ class Rewards:
         arrivals: For each node, the arrivals counted, the mean reward, and how often episodes end.
         exceptions: The same for each link that pays unlike its target.
         ends: The nodes at which episodes mostly end.
-        restarts: The map's own count, when its ids were last matched with the rewards.
-        kept: Steps with their rewards, for as long as the map may renumber its nodes.
+        graph_number: The map's counts of fits and of restarts, when these ids were its own.
+        kept: Each step's action, reward and ending, for as long as the map may renumber its nodes.
     """
 
+    graph_number: tuple[int, int]
     arrivals: dict[int, list[float]] = field(default_factory=dict)
     exceptions: dict[Link, list[float]] = field(default_factory=dict)
     ends: tuple[int, ...] = ()
-    restarts: int = 0
-    kept: Recent | None = None
+    kept: "array.array[float]" = field(default_factory=lambda: array.array("d"))
 
-    def learn(
-        self, learner: SensorimotorMap, reading: Any, link: Link, reward: float, ended: bool
-    ) -> None:
+    def learn(self, learner: SensorimotorMap, link: Link, reward: float, ended: bool) -> None:
         """Takes note of a step that the map has just learned. At a start the action is START."""
         is_new = link[2] not in self.arrivals
         self._record(link, reward, ended)
         if is_new and learner.is_outgrown_by(self.arrivals):
             self._keep_only(set(learner.node_ids.tolist()))
-        restarted = self.restarts != learner.restarts
-        if not (restarted or learner.may_restart):
-            self.kept = None
-            return
-        if self.kept is None or self.kept.size * len(reading) > MOST_KEPT_VALUES:
-            self.kept = Recent(len(reading) + 2)
-        self.kept.extend(np.concatenate([reading, (reward, ended)]), np.array([link[1]]), 0)
-        if restarted:
-            self._relearn(learner, self.kept)
+        if learner.may_restart or not self.is_up_to_date(learner):
+            self.kept.extend((link[1], reward, ended))
+            if len(self.kept) > 6 * _MOST_KEPT_STEPS:
+                del self.kept[: 3 * _MOST_KEPT_STEPS]
+        elif self.kept:
+            del self.kept[:]
+
+    def is_up_to_date(self, learner: SensorimotorMap) -> bool:
+        """Says whether the map's nodes still have the ids that are used here."""
+        return self.graph_number == learner.graph_number
+
+    def renumber(self, learner: SensorimotorMap, stream: StreamState) -> None:
+        """Finds the kept steps' rewards again, on the map's new nodes.
+
+        That goes step by step, since the look-alikes of one old node may not pay alike.
+        """
+        self._keep_only(set())
+        if self.graph_number[0] != learner.graph_number[0]:  # It is a map of other steps now.
+            del self.kept[:]
+        steps, nodes = np.array(self.kept).reshape(-1, 3), learner.renumbering().nodes_of(stream)
+        count = min(len(steps), len(nodes))
+        moves = itertools.pairwise(nodes[len(nodes) - count :].tolist())
+        outcomes = steps[len(steps) - count :][1:].tolist()
+        for (source, target), (action, reward, ended) in zip(moves, outcomes, strict=True):
+            self._record((source, int(action), target), reward, bool(ended))
+        self.graph_number = learner.graph_number
 
     def of_links(self, sources: Array, actions: Array, targets: Array) -> tuple[Array, Array]:
         """Returns the reward of each link, and the chance that it ends the episode."""
@@ -85,17 +102,6 @@ class Rewards:
         self.arrivals = {node: means for node, means in self.arrivals.items() if node in nodes}
         self.exceptions = {k: v for k, v in self.exceptions.items() if nodes >= {k[0], k[2]}}
         self.ends = tuple(node for node in self.ends if node in nodes)
-
-    def _relearn(self, learner: SensorimotorMap, kept: Recent) -> None:
-        """Finds the kept steps' rewards again, on the map's new nodes."""
-        self._keep_only(set())
-        self.restarts = learner.restarts
-        rows, arrivals, _ = kept.by_stream()
-        ids, chances = learner.trace(Stream(np.ascontiguousarray(rows[:, :-2]), arrivals, START))
-        nodes = np.where(chances[:, 0] > SURE, ids[:, 0], NONE).tolist()
-        links = zip(nodes[:-1], arrivals[1:].tolist(), nodes[1:], strict=True)
-        for link, (reward, ended) in zip(links, rows[1:, -2:].tolist(), strict=True):
-            self._record(link, reward, ended)
 
 
 def _update(means: list[float], reward: float, ended: bool) -> None:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sensorimotor_agents.maps.graph import NONE, Graph
-from sensorimotor_agents.maps.links import link_shares, live_links, pair_keys
+from sensorimotor_agents.maps.graph.links import link_shares, live_links, pair_keys
+from sensorimotor_agents.maps.graph.nodes import NONE, Graph
 from sensorimotor_agents.planning.rewards import Rewards
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.compiling import inline, kernel
@@ -30,7 +30,7 @@ class Links(NamedTuple):
 class Plan(NamedTuple):
     """The worth of each action at each slot, and where it most likely leads (NONE if untried)."""
 
-    worth: Array
+    q_values: Array
     leads_to: Array
 
 
@@ -65,14 +65,14 @@ def make_plan(
     links = Links(np.searchsorted(sources, bounds), actions, targets, chances * pays, onward)
     by_target = np.argsort(targets, kind="stable")
     entries = np.searchsorted(targets[by_target], bounds), sources[by_target]
-    worth = np.full((slots, n_actions), np.nan)
+    q_values = np.full((slots, n_actions), np.nan)
     values = np.zeros(slots)
-    _iterate(links, *entries, worth, values, np.arange(slots), np.ones(slots, bool))
+    _iterate(links, *entries, q_values, values, np.arange(slots), np.ones(slots, bool))
     # An untried action is taken to be a little worse than the best that is known.
-    worth = np.where(np.isnan(worth), (values - 0.1 * np.abs(values))[:, None], worth)
+    q_values = np.where(np.isnan(q_values), (values - 0.1 * np.abs(values))[:, None], q_values)
     leads_to = np.full((slots, n_actions), NONE)
     leads_to[sources, actions] = targets  # The likeliest link of each pair comes last.
-    return Plan(worth, leads_to)
+    return Plan(q_values, leads_to)
 
 
 @kernel
@@ -80,7 +80,7 @@ def _iterate(
     links: Links,
     entry_starts: Array,
     entry_sources: Array,
-    worth: Array,
+    q_values: Array,
     values: Array,
     queue: Array,
     queued: Array,
@@ -92,7 +92,7 @@ def _iterate(
         head = head + 1
         queued[slot] = False
         before = values[slot]
-        values[slot] = _back_up(links, worth, values, slot)
+        values[slot] = _back_up(links, q_values, values, slot)
         if abs(values[slot] - before) > _TOLERANCE * abs(values[slot]):
             for entry in range(entry_starts[slot], entry_starts[slot + 1]):
                 source = entry_sources[entry]
@@ -103,7 +103,7 @@ def _iterate(
 
 
 @inline
-def _back_up(links: Links, worth: Array, values: Array, slot: int) -> float:
+def _back_up(links: Links, q_values: Array, values: Array, slot: int) -> float:
     """The Bellman equation for one node."""
     best = -np.inf
     total = 0.0
@@ -111,7 +111,7 @@ def _back_up(links: Links, worth: Array, values: Array, slot: int) -> float:
     for link in range(links.starts[slot], end):
         total += links.payoffs[link] + links.onward[link] * values[links.targets[link]]
         if link + 1 == end or links.actions[link + 1] != links.actions[link]:
-            worth[slot, links.actions[link]] = total
+            q_values[slot, links.actions[link]] = total
             best = max(best, total)
             total = 0.0
     return best if best > -np.inf else 0.0

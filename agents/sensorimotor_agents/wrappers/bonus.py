@@ -18,8 +18,13 @@ class Bonus:
     """
 
     def __init__(self, scale: float) -> None:
-        self.scale = check_number("scale", scale)
+        self.rescale(scale)
         self._mean, self._steps = 0.0, 0
+
+    def rescale(self, scale: float) -> float:
+        """Sets the scale, and returns it."""
+        self.scale = check_number("scale", scale)
+        return self.scale
 
     def pay(self, interest: float, place: int, seen: Counter[int]) -> float:
         """Returns the reward of a step. `seen` counts the places of the stream's episode so far."""

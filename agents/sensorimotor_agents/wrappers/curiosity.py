@@ -4,15 +4,17 @@ from typing import Any
 
 import gymnasium as gym
 
+from sensorimotor_agents.core.agent import check_env
+from sensorimotor_agents.core.motors import action_space_of
 from sensorimotor_agents.curiosity.cbim import CBIM
 from sensorimotor_agents.wrappers.base import LearningWrapper
 from sensorimotor_agents.wrappers.bonus import Bonus
 from sensorimotor_agents.wrappers.followers import CuriosityFollower
-from sensorimotor_gym.arrays import Array
+from sensorimotor_agents.wrappers.spec import LearnerSpec, learner_from
+from sensorimotor_gym.settings import guard_settings
 
-_PLOTTED_STEPS = 6000
 
-
+@guard_settings(context="each wrapper has its own")
 class CuriosityWrapper(LearningWrapper):
     """Trains a curious agent under any policy, and adds its learning progress to the reward.
 
@@ -26,9 +28,12 @@ class CuriosityWrapper(LearningWrapper):
     """
 
     def __init__(self, env: gym.Env[Any, Any], agent: CBIM, *, scale: float = 1.0) -> None:
-        super().__init__(env, agent=agent, scale=scale)
-        self._follower = follower = CuriosityFollower(env, agent, Bonus(scale))
-        self.agent = agent
+        spaces = check_env(env).observation_space, action_space_of(env)
+        self.agent: CBIM = learner_from(agent, env)
+        self._bonus = Bonus(scale)
+        self.scale = self._bonus.scale
+        follower = CuriosityFollower(*spaces, self.agent, self._bonus)
+        super().__init__(env, follower, agent=LearnerSpec.of(self.agent), scale=self.scale)
         self.context = follower.context
 
     def curious_action(self) -> Any:
@@ -36,16 +41,3 @@ class CuriosityWrapper(LearningWrapper):
         if not self._started:
             raise gym.error.ResetNeeded("call reset() before curious_action()")
         return self.agent.choose(self.context)
-
-    def _paint(self, frame: Array) -> Array:
-        from sensorimotor_agents.drawing.curiosity import paint_curves
-
-        history = self.agent.latest(self.agent.history_size, _PLOTTED_STEPS)
-        return paint_curves(frame, history, self._describe())
-
-    def _describe(self) -> str:
-        history = self.agent.latest(100)
-        steps = history.step[-1] + 1 if len(history.step) else 0
-        error = history.error.mean() if steps else 0.0
-        name, regions = type(self.agent).__name__, self.agent.n_regions
-        return f"{name}: {steps:,} steps, {regions} regions, error {error:.2f}"

@@ -7,11 +7,14 @@ from typing import Any, Protocol
 import gymnasium as gym
 import numpy as np
 
+from sensorimotor_agents.core.motors import DEFAULT_MOTOR_BINS, Motors
+from sensorimotor_agents.core.sensors import Sensors
 from sensorimotor_agents.curiosity.cbim import CBIM
 from sensorimotor_agents.maps.base import SensorimotorMap, check_map
-from sensorimotor_agents.motors import DEFAULT_MOTOR_BINS, Motors
-from sensorimotor_agents.sensors import Sensors
+from sensorimotor_agents.maps.graph.nodes import NONE
 from sensorimotor_agents.wrappers.bonus import Bonus, CountBonus
+from sensorimotor_gym.arrays import Array
+from sensorimotor_gym.checks import check_choice
 
 
 class Follower(Protocol):
@@ -21,6 +24,12 @@ class Follower(Protocol):
         self, observation: Any, action: Any, reward: Any, info: dict[str, Any], learn: bool
     ) -> tuple[Any, Any]:
         """Returns the observation and reward for the policy. A start has None for its action."""
+
+    def paint(self, frame: Array, plan: Any) -> Array:
+        """Returns the frame, which it may change, with the learner's drawing."""
+
+    def describe(self) -> str:
+        """Returns a line on the learner."""
 
 
 class MapFollower:
@@ -32,19 +41,20 @@ class MapFollower:
 
     def __init__(
         self,
-        env: Any,
+        observation_space: Any,
+        action_space: Any,
         learner: SensorimotorMap,
         use_estimate: bool,
         motor_bins: int | Sequence[int] | None,
         bonus: CountBonus,
     ) -> None:
-        self._sensors = Sensors(env.observation_space)
-        self._motors = Motors(env.action_space, motor_bins, DEFAULT_MOTOR_BINS)
+        self._sensors = Sensors(observation_space)
+        self._motors = Motors(action_space, motor_bins, DEFAULT_MOTOR_BINS)
         self._learner = check_map(learner, self._motors)
         self.context = learner.new_context()
-        self._use_estimate = use_estimate
+        self._use_estimate = check_choice("use_estimate", use_estimate, [False, True])
         self._bonus = bonus
-        self.space = env.observation_space
+        self.space = observation_space
         self._seen: Counter[int] = Counter()
         if use_estimate:
             flat = self._sensors.flat_space
@@ -57,16 +67,32 @@ class MapFollower:
         self, observation: Any, action: Any, reward: Any, info: dict[str, Any], learn: bool
     ) -> tuple[Any, Any]:
         """Reports the node, and returns the observation or its estimate, with any count bonus."""
-        arrival = None if action is None else self._motors.number(action)
-        reading = self._sensors.read(observation)
-        node = info["node"] = self._learner.step(self.context, reading, arrival, learn)
+        learner, reading = self._learner, self._sensors.read(observation)
+        node = NONE  # A frozen map that has learned nothing passes readings through.
+        if learn or learner.n_nodes:
+            number = None if action is None else self._motors.number(action)
+            node = learner.step(self.context, reading, number, learn)
+        info["node"] = node
         if self._bonus.scale:
-            info["task_reward"] = reward = float(reward)
-            reward += self._count(node, action is None) if learn else 0.0
+            bonus = self._count(node, action is None) if learn else 0.0
+            reward = _pay(reward, "count_reward", bonus, info)
         if self._use_estimate:
-            estimate = self._learner.estimate(self.context).astype(self.space.dtype)
+            estimate = reading if node == NONE else learner.estimate(self.context)
+            estimate = np.asarray(estimate, self.space.dtype)
             observation = np.minimum(np.maximum(estimate, self.space.low), self.space.high)
         return observation, reward
+
+    def paint(self, frame: Array, plan: Any) -> Array:
+        """Draws the map and the stream's belief."""
+        from sensorimotor_agents.drawing.maps import paint_map
+
+        with self._learner._lock:
+            return paint_map(frame, plan, self._learner, self.context, self.describe())
+
+    def describe(self) -> str:
+        """Gives the size of the map."""
+        learner = self._learner
+        return f"{type(learner).__name__}: {learner.n_nodes} nodes, {learner.n_links} links"
 
     def _count(self, node: int, start: bool) -> float:
         interest = self._bonus.visit(self._learner, node)
@@ -78,10 +104,12 @@ class MapFollower:
 class CuriosityFollower:
     """Shows steps to a curious agent."""
 
-    def __init__(self, env: Any, agent: CBIM, bonus: Bonus) -> None:
+    def __init__(
+        self, observation_space: Any, action_space: Any, agent: CBIM, bonus: Bonus
+    ) -> None:
         if not isinstance(agent, CBIM):
             raise TypeError(f"the agent must be a curious one, like CBIM(env), got {agent!r:.80}")
-        agent.check_spaces(env.observation_space, env.action_space)
+        agent.check_spaces(observation_space, action_space)
         self._agent = agent
         self._bonus = bonus
         self.context = agent.new_context()
@@ -96,6 +124,27 @@ class CuriosityFollower:
             self._seen.clear()
         paid = learn and action is not None
         bonus = self._bonus.pay(progress, region, self._seen) if paid else 0.0
-        info["task_reward"] = float(reward)
-        info["curiosity_reward"] = bonus
-        return observation, float(reward) + bonus
+        return observation, _pay(reward, "curiosity_reward", bonus, info)
+
+    def paint(self, frame: Array, plan: Any) -> Array:
+        """Plots the error and the progress."""
+        from sensorimotor_agents.drawing.curiosity import paint_curves
+
+        return paint_curves(frame, self._agent, self.describe())
+
+    def describe(self) -> str:
+        """Gives the agent's age, regions and recent error."""
+        history = self._agent.latest(100)
+        steps = history.step[-1] + 1 if len(history.step) else 0
+        error = history.error.mean() if steps else 0.0
+        name, regions = type(self._agent).__name__, self._agent.n_regions
+        return f"{name}: {steps:,} steps, {regions} regions, error {error:.2f}"
+
+
+def _pay(reward: Any, name: str, bonus: float, info: dict[str, Any]) -> float:
+    """Returns the reward with a bonus, and reports that beside those of any wrappers inside."""
+    total = float(reward)
+    if "count_reward" not in info and "curiosity_reward" not in info:
+        info["task_reward"] = total
+    info[name] = info.get(name, 0.0) + bonus
+    return total + bonus

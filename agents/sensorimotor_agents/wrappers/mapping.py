@@ -5,13 +5,18 @@ from typing import Any
 
 import gymnasium as gym
 
+from sensorimotor_agents.core.agent import check_env
+from sensorimotor_agents.core.description import describe
+from sensorimotor_agents.core.motors import action_space_of
 from sensorimotor_agents.maps.base import SensorimotorMap
 from sensorimotor_agents.wrappers.base import LearningWrapper
 from sensorimotor_agents.wrappers.bonus import CountBonus
 from sensorimotor_agents.wrappers.followers import MapFollower
-from sensorimotor_gym.arrays import Array
+from sensorimotor_agents.wrappers.spec import LearnerSpec, learner_from
+from sensorimotor_gym.settings import guard_settings
 
 
+@guard_settings(context="each wrapper has its own")
 class MapWrapper(LearningWrapper):
     """Learns a map under any policy, reports `info["node"]`, and draws the map on the frame.
 
@@ -23,6 +28,7 @@ class MapWrapper(LearningWrapper):
         motor_bins: For a Box of actions, how many levels of each motor the links tell apart. By
             default those that the space declares, or else 3.
         scale: The weight of a count bonus for seldom-visited nodes; at 1 it averages 0.001 a step.
+            It is reported as `info["count_reward"]`, beside `info["task_reward"]`.
     """
 
     def __init__(
@@ -34,19 +40,15 @@ class MapWrapper(LearningWrapper):
         motor_bins: int | Sequence[int] | None = None,
         scale: float = 0.0,
     ) -> None:
-        settings: Any = {"use_estimate": use_estimate, "motor_bins": motor_bins}
-        super().__init__(env, learner=learner, scale=scale, **settings)
-        self._follower = follower = MapFollower(env, learner, bonus=CountBonus(scale), **settings)
-        self.learner = learner
+        spaces = check_env(env).observation_space, action_space_of(env)
+        self.learner: SensorimotorMap = learner_from(learner)
+        self.use_estimate, self.motor_bins = use_estimate, motor_bins
+        self._bonus = bonus = CountBonus(scale)
+        self.scale = bonus.scale
+        follower = MapFollower(*spaces, self.learner, use_estimate, motor_bins, bonus)
+        settings = {"use_estimate": bool(use_estimate), "motor_bins": describe(motor_bins)}
+        super().__init__(
+            env, follower, learner=LearnerSpec.of(self.learner), scale=self.scale, **settings
+        )
         self.context = follower.context
         self.observation_space = follower.space
-
-    def _paint(self, frame: Array) -> Array:
-        from sensorimotor_agents.drawing.maps import paint_map
-
-        guesses = self.learner.guesses(self.context)
-        return paint_map(frame, self.env, self.learner, guesses, self._describe())
-
-    def _describe(self) -> str:
-        learner = self.learner
-        return f"{type(learner).__name__}: {learner.n_nodes} nodes, {learner.n_links} links"

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sensorimotor_agents.streams import START
+from sensorimotor_agents.core.streams import START
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.compiling import inline, kernel, subroutine
 

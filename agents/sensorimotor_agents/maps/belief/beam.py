@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sensorimotor_agents.maps.belief.model import REACH, log_add
-from sensorimotor_agents.maps.graph import NONE, separation
+from sensorimotor_agents.maps.graph.nodes import NONE, separation
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.compiling import inline, subroutine
 

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sensorimotor_agents.core.streams import START
 from sensorimotor_agents.maps.belief.model import MIN_VARIANCE, Model, new_model
 from sensorimotor_agents.maps.belief.shifts import Mixture, first_shifts, fit_shifts
 from sensorimotor_agents.maps.scale import estimate_units, squared_distances
-from sensorimotor_agents.streams import START
 from sensorimotor_gym.arrays import Array
 
 _BLURRED = 0.2

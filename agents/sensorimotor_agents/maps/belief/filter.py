@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+from sensorimotor_agents.core.streams import START
 from sensorimotor_agents.maps.belief.beam import (
     NARROW_WIDTH,
     ROWS,
@@ -23,10 +24,9 @@ from sensorimotor_agents.maps.belief.model import (
     log_gaussian,
     log_likelihoods,
 )
-from sensorimotor_agents.maps.graph import NONE, Graph, holds, separation
-from sensorimotor_agents.maps.index import VACANT, nearest
-from sensorimotor_agents.maps.links import count_tries
-from sensorimotor_agents.streams import START
+from sensorimotor_agents.maps.graph.index import VACANT, nearest
+from sensorimotor_agents.maps.graph.links import count_tries
+from sensorimotor_agents.maps.graph.nodes import NONE, Graph, holds, separation
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.compiling import inline, subroutine
 
@@ -152,7 +152,7 @@ def _try_shifts(
             log_weight = log_prior + log_add(tight, wide)
             offer(beam, graph.gains, (NONE, NONE), point, variance * (1 - gain), parent, log_weight)
         elif there != slot:
-            slack = variance + graph.nodes[there]["doubt"] + _MIN_SLACK
+            slack = variance + graph.nodes[there]["variance"] + _MIN_SLACK
             log_prior -= separation(graph.gains, graph.vectors[there], point) / (2 * slack)
             _offer_node(graph, numbers, beam, there, parent, log_prior)
 
@@ -206,5 +206,7 @@ def _offer_node(
 ) -> None:
     node, point = graph.nodes[slot], graph.vectors[slot]
     distance = separation(graph.gains, point, beam.readings[beam.clock[0]["now"] % ROWS])
-    log_weight = log_prior + log_add(*log_likelihoods(numbers, distance, node["doubt"], len(point)))
-    offer(beam, graph.gains, (int(slot), node["id"]), point, node["doubt"], parent, log_weight)
+    log_weight = log_prior + log_add(
+        *log_likelihoods(numbers, distance, node["variance"], len(point))
+    )
+    offer(beam, graph.gains, (int(slot), node["id"]), point, node["variance"], parent, log_weight)

@@ -2,14 +2,14 @@
 
 import math
 
+from sensorimotor_agents.core.streams import START
 from sensorimotor_agents.maps.belief.beam import LAG, ROWS, Beam, Trace, record_guesses
 from sensorimotor_agents.maps.belief.filter import advance, closest
 from sensorimotor_agents.maps.belief.learning import learn_step
 from sensorimotor_agents.maps.belief.model import Model
-from sensorimotor_agents.maps.graph import NONE, Graph, holds
-from sensorimotor_agents.maps.index import VACANT
-from sensorimotor_agents.maps.room import has_room
-from sensorimotor_agents.streams import START
+from sensorimotor_agents.maps.graph.capacity import has_room
+from sensorimotor_agents.maps.graph.index import VACANT
+from sensorimotor_agents.maps.graph.nodes import NONE, Graph, holds
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.compiling import inline, kernel
 

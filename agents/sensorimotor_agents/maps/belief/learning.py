@@ -6,6 +6,7 @@ A node's wins count the readings that confirmed it.
 import math
 from typing import Any
 
+from sensorimotor_agents.core.streams import START
 from sensorimotor_agents.maps.belief.beam import ROWS, Beam, ancestor
 from sensorimotor_agents.maps.belief.filter import node_at
 from sensorimotor_agents.maps.belief.model import (
@@ -20,9 +21,8 @@ from sensorimotor_agents.maps.belief.model import (
     log_add,
     log_likelihoods,
 )
-from sensorimotor_agents.maps.graph import NONE, Graph, add_node, holds, pull, separation
-from sensorimotor_agents.maps.links import add_link, count_tries, remove_link
-from sensorimotor_agents.streams import START
+from sensorimotor_agents.maps.graph.links import add_link, count_tries, remove_link
+from sensorimotor_agents.maps.graph.nodes import NONE, Graph, add_node, holds, pull, separation
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.compiling import inline, subroutine
 
@@ -64,7 +64,7 @@ def learn_step(graph: Graph, model: Model, beam: Beam) -> None:
             return
         distance = separation(graph.gains, graph.vectors[slot], beam.readings[row])
         tight, wide = log_likelihoods(numbers, distance, 0.0, len(graph.gains))
-        graph.nodes[slot]["doubt"] = guess["doubt"]
+        graph.nodes[slot]["variance"] = guess["doubt"]
         graph.nodes[slot]["wins"] = tight > wide
     guess["slot"] = slot
     guess["id"] = graph.nodes[slot]["id"]
@@ -93,17 +93,17 @@ def _learn_reading(graph: Graph, numbers: Any, slot: int, reading: Array) -> Non
     node = graph.nodes[slot]
     sensors = len(reading)
     distance = separation(graph.gains, graph.vectors[slot], reading)
-    tight, wide = log_likelihoods(numbers, distance, node["doubt"], sensors)
-    if node["doubt"] < numbers["tight"]:
+    tight, wide = log_likelihoods(numbers, distance, node["variance"], sensors)
+    if node["variance"] < numbers["tight"]:
         _learn_noise(numbers, distance / sensors, math.exp(tight - log_add(tight, wide)), sensors)
     noise = numbers["tight"] if tight > wide else numbers["wide"]
-    gain = node["doubt"] / (node["doubt"] + noise)
+    gain = node["variance"] / (node["variance"] + noise)
     pull(graph, slot, reading, gain)
-    node["doubt"] = max(node["doubt"] * (1 - gain), numbers["tight"] * LEAST_DOUBT)
+    node["variance"] = max(node["variance"] * (1 - gain), numbers["tight"] * LEAST_DOUBT)
     node["wins"] += tight > wide
     if tight < wide and node["wins"] < 3 and numbers["wide"] > 10 * numbers["tight"]:
         # The node may stand on a stray reading, so it is loosened until good ones can move it.
-        node["doubt"] = min(node["doubt"] * 6, numbers["wide"])
+        node["variance"] = min(node["variance"] * 6, numbers["wide"])
 
 
 @inline

@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sensorimotor_agents.core.streams import START
 from sensorimotor_agents.maps.belief.automaton import MAX_SPLIT_ACTIONS, UNKNOWN, infer_states
 from sensorimotor_agents.maps.belief.learning import LEAST_DOUBT, MEMORY
 from sensorimotor_agents.maps.belief.model import JUMP, MIN_SLIP, REACH, STAY, Model
 from sensorimotor_agents.maps.belief.symbols import find_symbols
-from sensorimotor_agents.maps.graph import Graph
-from sensorimotor_agents.maps.links import add_link
-from sensorimotor_agents.maps.room import with_nodes, with_room
-from sensorimotor_agents.streams import START
+from sensorimotor_agents.maps.graph.capacity import with_nodes, with_room
+from sensorimotor_agents.maps.graph.links import add_link
+from sensorimotor_agents.maps.graph.nodes import Graph
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.compiling import kernel
 
@@ -58,7 +58,7 @@ def build(graph: Graph, model: Model, split: Split, arrivals: Array) -> Graph:
     places, numbers = split.places, model.numbers
     known = places != UNKNOWN
     graph.nodes["wins"][slots] = np.bincount(places[known])
-    graph.nodes["doubt"][slots] = numbers["tight"] * LEAST_DOUBT
+    graph.nodes["variance"][slots] = numbers["tight"] * LEAST_DOUBT
     starts = np.bincount(places[known & (arrivals == START)], minlength=len(slots))
     graph.nodes["starts"][slots] = starts
 

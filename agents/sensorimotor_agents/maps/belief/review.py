@@ -67,7 +67,7 @@ class Reviewer:
         steps, early = self.kept.by_stream(), self.kept.size < _EARLY
         found, blurred = None, False
         if self.kept.size <= _LAST_CALIBRATION and not self.calibrated:
-            found = calibrate(steps.observations, steps.arrivals)
+            found = calibrate(steps.observations, steps.previous_actions)
         if found is not None:
             blurred = bool(found.model.numbers["blurred"][0])
             agrees = mismatch(found.units, gains) < _SCALE_TOLERANCE

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sensorimotor_agents.maps.graph import separation
+from sensorimotor_agents.maps.graph.nodes import separation
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.compiling import inline, kernel
 

@@ -4,9 +4,15 @@ import numpy as np
 
 from sensorimotor_agents.maps.belief.filter import closest
 from sensorimotor_agents.maps.belief.model import REACH, Model
-from sensorimotor_agents.maps.graph import NONE, Graph, remove_node, separation
-from sensorimotor_agents.maps.index import VACANT
-from sensorimotor_agents.maps.links import add_link, find_link, link_shares, live_links, remove_link
+from sensorimotor_agents.maps.graph.index import VACANT
+from sensorimotor_agents.maps.graph.links import (
+    add_link,
+    find_link,
+    link_shares,
+    live_links,
+    remove_link,
+)
+from sensorimotor_agents.maps.graph.nodes import NONE, Graph, remove_node, separation
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.compiling import kernel
 

@@ -1,0 +1,1 @@
+"""What all learners share: the agent base, episodes, space adapters, stream checks and limits."""

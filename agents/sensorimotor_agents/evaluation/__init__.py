@@ -1,0 +1,1 @@
+"""Walks, metrics, exact limits, and sweeps of any learners."""

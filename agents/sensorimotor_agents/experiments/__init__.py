@@ -1,1 +1,0 @@
-"""Walks, metrics and the papers' protocols."""

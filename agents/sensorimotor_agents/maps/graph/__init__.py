@@ -1,0 +1,1 @@
+"""The store that every map shares: nodes, links and the search index."""

@@ -1,0 +1,81 @@
+"""What a map shows of its graph."""
+
+from collections.abc import Sized
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from sensorimotor_agents.maps.graph.links import live_links
+from sensorimotor_agents.maps.graph.nodes import NONE, Graph, live_slots
+from sensorimotor_gym.arrays import Array, SharedArrayOwner, locked
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+
+class GraphView(SharedArrayOwner):
+    """The nodes and links of a map, as copies that are safe to edit."""
+
+    _graph: Graph | None
+
+    @property
+    def n_nodes(self) -> int:
+        """The number of nodes."""
+        graph = self._graph
+        return 0 if graph is None else int(graph.tally["nodes"][0])
+
+    @property
+    @locked
+    def n_links(self) -> int:
+        """The number of links."""
+        return 0 if self._graph is None else len(self._links()[0])
+
+    @property
+    @locked
+    def node_ids(self) -> Array:
+        """The ids of the nodes, in rising order."""
+        graph = graph_of(self)
+        ids: Array = graph.nodes["id"][live_slots(graph)]
+        return ids
+
+    @property
+    @locked
+    def prototypes(self) -> Array:
+        """The observation that each node stands for, in the order of `node_ids`."""
+        graph = graph_of(self)
+        return graph.vectors[live_slots(graph), : len(graph.gains)]
+
+    @property
+    @locked
+    def links(self) -> Array:
+        """A row `(source id, target id, action)` for each link, sorted. No action is -1."""
+        sources, records = self._links()
+        ids = graph_of(self).nodes["id"]
+        rows = np.column_stack([ids[sources], ids[records["target"]], records["action"]])
+        return rows[np.lexsort(rows.T[::-1])]
+
+    def is_outgrown_by(self, by_id: Sized) -> bool:
+        """Says whether a table by node id is mostly of nodes that have gone, and worth a purge."""
+        return len(by_id) > 2 * self.n_nodes + 64
+
+    @locked
+    def to_networkx(self) -> "nx.MultiDiGraph[int]":
+        """Returns the map on the ids of `predict`. Nodes carry `prototype` and links `action`."""
+        import networkx as nx
+
+        graph: nx.MultiDiGraph[int] = nx.MultiDiGraph()
+        for node, prototype in zip(self.node_ids.tolist(), self.prototypes, strict=True):
+            graph.add_node(node, prototype=prototype)
+        for source, target, action in self.links.tolist():
+            graph.add_edge(source, target, **({} if action == NONE else {"action": action}))
+        return graph
+
+    def _links(self) -> tuple[Array, Array]:
+        return live_links(graph_of(self))
+
+
+def graph_of(learner: GraphView) -> Graph:
+    """Returns the arrays that hold a map, for this package's kernels. They trust what is there."""
+    if learner._graph is None:
+        raise ValueError(f"this {type(learner).__name__} has learned nothing yet; call fit first")
+    return learner._graph

@@ -1,0 +1,53 @@
+"""Where one stream stands in a map."""
+
+from typing import Any
+
+import numpy as np
+
+from sensorimotor_agents.core.streams import check_observations, in_range
+from sensorimotor_gym.arrays import Array, ArrayOwner
+from sensorimotor_gym.compiling import Direct, kernel
+
+
+@kernel
+def _is_in_range(values: Array) -> bool:
+    return in_range(values)
+
+
+class StreamState(ArrayOwner):
+    """Where one stream stands in a map. A map serves any number of these, and alone looks inside.
+
+    Args:
+        key: Tells this stream's steps from those of others.
+        follow: The map's kernel.
+    """
+
+    def __init__(self, key: int, follow: Any) -> None:
+        self._key = key
+        self._follow = Direct(follow)
+        self._check = Direct(_is_in_range)
+        self._place: Any = None  # The map's own record of the position, made on the first step.
+        self._row: Any = None  # The arrays that `_as_stream` last returned, and a reading's shape.
+        self._map: Any = None  # None in a copy, which any map of the same kind may adopt.
+        self._n_fits = 0  # The map's count, which tells whether it has been fitted anew since.
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_map": None, "_row": None}
+
+    def _as_stream(self, observation: Any, sensors: int | None) -> tuple[Array, Array, Array]:
+        """Returns an observation as a checked table, with space for its action and its node."""
+        # The usual step reuses the last one's arrays; all else goes through the full checks.
+        try:
+            observations, previous_actions, nodes, shape = self._row
+            observations[0] = observation
+            fine = observation.shape == shape and shape[0] == sensors
+        except (AttributeError, TypeError, ValueError):
+            fine = False
+        if not (fine and self._check.call(observations)):
+            checked = check_observations([observation], sensors)
+            if self._row is None or checked.shape[1:] != shape:
+                observations = np.empty_like(checked)
+                previous_actions, nodes = np.zeros((2, 1), np.int64)
+                self._row = observations, previous_actions, nodes, checked.shape[1:]
+            observations[:] = checked
+        return observations, previous_actions, nodes

@@ -1,0 +1,1 @@
+"""The protocols and claims of both papers, with their figures and the report."""

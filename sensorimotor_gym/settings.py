@@ -1,0 +1,69 @@
+"""Makes a setting that is assigned after construction take effect, or be refused."""
+
+import dataclasses
+import inspect
+from collections.abc import Callable
+from numbers import Number
+from typing import Any, TypeVar
+
+C = TypeVar("C", bound=type)
+
+
+class Setting:
+    """An attribute that its constructor sets once.
+
+    A later value goes to the owner's method `_change_<name>`, which puts it into effect and returns
+    what is to read back. With no such method it is refused. There is no `__get__`, so reading is as
+    quick as for any attribute.
+    """
+
+    def __init__(self, name: str, advice: str) -> None:
+        self._name, self._advice = name, advice
+
+    def __set__(self, owner: Any, value: Any) -> None:
+        values, name = vars(owner), self._name
+        if name in values and not _is_same(values[name], value):
+            change = getattr(owner, f"_change_{name}", None)
+            if change is None:
+                raise self._refusal(owner)
+            value = change(value)
+        values[name] = value
+
+    def __delete__(self, owner: Any) -> None:
+        raise self._refusal(owner)
+
+    def _refusal(self, owner: Any) -> AttributeError:
+        kind = type(owner).__name__
+        advice = self._advice.format(kind=kind, name=self._name)
+        return AttributeError(f"{self._name} cannot be changed once a {kind} is made; {advice}")
+
+
+def guard_settings(
+    advice: str | None = "make a new one with {name}=...", **derived: str
+) -> Callable[[C], C]:
+    """Returns a class decorator that makes a `Setting` of each argument of the constructor.
+
+    The constructor must store each one under its own name.
+
+    Args:
+        advice: What to do instead of assigning one, in which `{kind}` is the class. With None,
+            the constructor's arguments are left alone.
+        **derived: Further attributes that the constructor sets, each with its own advice.
+    """
+
+    def decorate(kind: C) -> C:
+        parameters = inspect.signature(kind).parameters.values()
+        names = [each.name for each in parameters if each.kind is not each.VAR_KEYWORD]
+        for name, words in ((dict.fromkeys(names, advice) if advice else {}) | derived).items():
+            if not isinstance(inspect.getattr_static(kind, name, None), Setting | property):
+                setattr(kind, name, Setting(name, words))
+        if dataclasses.is_dataclass(kind) and "__setattr__" in vars(kind):
+            del kind.__setattr__  # A frozen dataclass would refuse first, and give no advice.
+        return kind
+
+    return decorate
+
+
+def _is_same(old: Any, new: Any) -> bool:
+    is_plain = isinstance(old, Number | str) and isinstance(new, Number | str)
+    return old is new or (is_plain and bool(old == new))
