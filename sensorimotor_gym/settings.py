@@ -6,6 +6,8 @@ from collections.abc import Callable
 from numbers import Number
 from typing import Any, TypeVar
 
+import numpy as np
+
 C = TypeVar("C", bound=type)
 
 
@@ -22,12 +24,15 @@ class Setting:
 
     def __set__(self, owner: Any, value: Any) -> None:
         values, name = vars(owner), self._name
-        if name in values and not _is_same(values[name], value):
+        if name not in values:
+            values[name] = value
+        elif not _is_same(values[name], value):
             change = getattr(owner, f"_change_{name}", None)
             if change is None:
                 raise self._refusal(owner)
-            value = change(value)
-        values[name] = value
+            values[name] = change(value)
+        elif isinstance(values[name], np.generic):  # A constructor's check made it a plain number.
+            values[name] = value
 
     def __delete__(self, owner: Any) -> None:
         raise self._refusal(owner)

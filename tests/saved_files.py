@@ -23,6 +23,13 @@ def env_of(name):
     return make("Bluebot-v0", continuous=True) if "CBIM" in name else make("Maze7-noisy-v0")
 
 
+def knowledge(learner):
+    if isinstance(learner, sa.CBIM):
+        return learner.history
+    m = getattr(learner, "map", learner)
+    return m.node_ids, m.prototypes, m.links
+
+
 def load(name, path):
     kind = getattr(sa, name.split("-")[0])
     return kind.load(path, env=env_of(name)) if hasattr(kind, "learn") else kind.load(path)

@@ -6,7 +6,54 @@ import pytest
 
 from support import ROOT
 
-BRIEF = {"record_video.py": 60}
+# name: (steps, a pattern with numbers in it, what must be true of those)
+EXAMPLES = {
+    "compare_cbim.py": (
+        5000,
+        r"CBIM: squared error (\S+),.*\n.*\n.* 4: squared error (\S+),",
+        lambda one, four: four < one / 2,
+    ),
+    "dqn_maze.py": (
+        30_000,
+        r"goal in (\d+)% of episodes, (\S+) steps",
+        lambda share, steps: share > 50 and steps < 100,
+    ),
+    "own_learner.py": (
+        3000,
+        r"0\.000000 +(\S+) +(\S+) +(\S+)",
+        lambda *purities: min(purities) > 0.9,
+    ),
+    "own_part.py": (3000, r"Frozen error: (\S+)", lambda error: 0.22 < error < 0.3),
+    "own_world.py": (
+        1000,
+        r"has (\d+) nodes\n.* is (\S+)\n.*\(1024, 2\)",
+        lambda *found: found == (12, 0.81),
+    ),
+    "ppo_maze.py": (
+        12_000,
+        r"untrained: .*, (\S+) steps each\ntrained: .*, (\S+) steps",
+        lambda before, after: 12 <= after < before,
+    ),
+    "ppo_on_estimates.py": (
+        300,
+        r"raw: (\S+) steps.*\nestimated: (\S+) steps",
+        lambda *steps: all(12 <= n <= 200 for n in steps),
+    ),
+    "record_video.py": (60, r"wrote (\d+) frames", lambda frames: frames == 60),
+    "recurrent_ppo_toy.py": (300, r"return (\S+) in 100 steps", lambda mean: 0 <= mean <= 50.5),
+    "three_zones.py": (1500, r"error (\S+):.*\n.*\nerror (\S+):", lambda early, late: late < early),
+    "tmgwr_map.py": (
+        20_000,
+        r"purity=([\d.]+),.*links_found=([\d.]+),",
+        lambda *shares: min(shares) > 0.9,
+    ),
+}
+WRITTEN = {
+    "compare_cbim.py": "*.png",
+    "own_learner.py": "*.png",
+    "record_video.py": "videos/*.mp4",
+    "tmgwr_map.py": "*.png",
+}
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
@@ -15,11 +62,16 @@ def code_of(page):
 
 
 @pytest.mark.parametrize("path", sorted((ROOT / "examples").glob("*.py")), ids=lambda p: p.name)
-def test_an_example_runs_briefly(path, tmp_path, monkeypatch, capsys):
+def test_an_example_prints_what_it_should(path, tmp_path, monkeypatch, capsys):
+    steps, pattern, holds = EXAMPLES[path.name]
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "argv", [path.name, "--steps", str(BRIEF.get(path.name, 300))])
+    monkeypatch.setattr(sys, "argv", [path.name, "--steps", str(steps)])
     runpy.run_path(str(path), run_name="__main__")
-    assert re.search(r"\d", capsys.readouterr().out)
+    output = capsys.readouterr().out
+    assert holds(*map(float, re.search(pattern, output).groups())), output
+    if path.name in WRITTEN:
+        (written,) = tmp_path.glob(WRITTEN[path.name])
+        assert written.stat().st_size > 5000
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if code_of(p)], ids=lambda page: page.name)

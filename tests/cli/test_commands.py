@@ -26,7 +26,7 @@ def test_the_demo_writes_gifs_and_scores_with_no_display_or_torch(tmp_path):
             "3 steps, with a return of 1",
         ),
         ("Maze7-v0", ["goal=(1, 2)"], ["down"], "1 steps, with a return of 1"),
-        ("ColorVision-v0", ["continuous=True"], ["left", "b", "space"], ""),
+        ("ColorVision-v0", ["continuous=True"], ["left", "b", "space"], "left after 3 steps"),
     ],
 )
 def test_play_takes_a_step_for_each_key(env_id, settings, keys, result, capsys):

@@ -178,3 +178,28 @@ def test_another_agents_state_is_refused():
 def test_a_wrong_part_is_named(part, message):
     with pytest.raises(TypeError, match=message):
         CBIM(make(TOY), **part)
+
+
+@pytest.mark.parametrize("favourite", range(21))
+def test_a_deterministic_choice_is_the_best_of_all_actions(favourite):
+    env, first = Still(), np.zeros(1)
+    env.action_space = gym.spaces.Discrete(21)
+    agent = CBIM(env, progress=Favourite(first), regions=GasRegions(error_threshold=1e-6), seed=0)
+    context = agent.learn(3000).new_context()
+    agent.observe(context, [0], None)
+    first[0] = agent.observe(context, [0], favourite)[2]
+    assert agent.predict(np.zeros(1), deterministic=True)[0] == favourite
+
+
+def test_a_slip_in_a_users_part_is_an_error_and_no_crash():
+    class Short(NamedTuple):
+        counts: np.ndarray
+
+        def build(self, shape):
+            return self
+
+    parts.renew.register(Short, lambda part, region, region_id: None)
+    parts.interest.register(Short, lambda part, region: part.counts[region + 10**9])
+    parts.record_error.register(Short, lambda part, region, error, actual: 0.0)
+    with pytest.raises(IndexError):
+        CBIM(Still(), progress=Short(np.zeros(1)), seed=0).learn(100)

@@ -1,3 +1,5 @@
+import re
+
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -30,6 +32,8 @@ def test_a_log_becomes_a_map_and_its_text_stays_text(tmp_path):
     graph = nx.read_graphml(tmp_path / "map.graphml")
     assert {action for *_, action in graph.edges(data="action")} == set(LOG["Move"])
     assert all(set(values) == {"x (mm)", "=y<m>"} for _, values in graph.nodes(data=True))
+    edge_ids = re.findall(r'<edge .* id="(\w+)"', (tmp_path / "map.graphml").read_text())
+    assert len(set(edge_ids)) == result.map.n_links
     rows = pd.read_csv(tmp_path / "nodes.csv")
     assert "'=down()" in set(rows["action"])
     assert rows["node"].tolist() == result.nodes.tolist()

@@ -70,8 +70,6 @@ def test_the_graph_is_on_the_ids_of_predict(kind):
 
 
 def test_nothing_is_linked_across_a_break(kind):
-    if not kind.has_action_links:
-        return
     lap = np.arange(6.0)[:, None]
     flagged = kind().fit(np.tile(lap, (30, 1)), np.zeros(180, int), np.arange(180) % 6 == 0)
     cut = kind()
@@ -79,7 +77,12 @@ def test_nothing_is_linked_across_a_break(kind):
         cut.partial_fit(lap, np.zeros(5, int))
     for m in (flagged, cut):
         place = dict(zip(m.node_ids, m.prototypes[:, 0].round(), strict=True))
-        assert sorted((place[a], place[b]) for a, b, _ in m.links) == [(i, i + 1) for i in range(5)]
+        linked = sorted((place[a], place[b]) for a, b, _ in m.links)
+        if kind.has_action_links:
+            assert linked == [(i, i + 1) for i in range(5)]
+        else:  # Links by nearness do not depend on breaks.
+            assert {(0, 1), (4, 5)} <= set(linked)
+            assert not {(5, 0), (0, 5)} & set(linked)
 
 
 @pytest.mark.parametrize("units", [0.01, 100, (0.001, 50)])
@@ -140,3 +143,34 @@ def test_bad_steps_and_settings_are_named(kind):
             m.step(context, observation, action)
     with pytest.raises(ValueError, match=r"max_nodes .* got 0"):
         kind(max_nodes=0)
+
+
+def test_a_table_by_node_follows_the_map_through_its_restarts(kind):
+    m, table, restarts, detours = kind(), {}, 0, []
+    context, readings = m.new_context(), WALK.observations * 100.0
+    for t in range(1100):
+        node = m.step(context, readings[t], None if WALK.episode_starts[t] else WALK.actions[t - 1])
+        if m.restarts > restarts > 0:
+            new = m.renumbering()
+            assert set(new.values()) <= set(m.node_ids)
+            assert not new.keys() & set(m.node_ids)
+            followed = {new[old]: reading for old, reading in table.items() if old in new}
+            gaps = np.linalg.norm(m.prototypes[:, None] - list(followed.values()), axis=2)
+            rows = np.searchsorted(m.node_ids, list(followed))
+            detours += (gaps[rows, np.arange(len(rows))] - gaps.min(axis=0)).tolist()
+            table = followed
+        restarts, table[node] = m.restarts, m.prototypes[np.searchsorted(m.node_ids, node)]
+    assert restarts > 1
+    assert np.mean(detours) < 20  # A fifth of a cell further than the nearest new node.
+
+
+def test_a_context_serves_one_map_and_outlives_a_new_fit(kind):
+    m = kind().fit(*TEST.stream)
+    context = m.new_context()
+    m.step(context, TEST.observations[0], None)
+    with pytest.raises(ValueError, match="not one of this map's"):
+        kind().fit(*TEST.stream).step(context, TEST.observations[1], 0)
+    twin = copy.deepcopy(context)
+    assert len({m.step(each, TEST.observations[1], 1, False) for each in (context, twin)}) == 1
+    m.fit(np.arange(9.0)[:, None], np.zeros(9, int))
+    assert m.step(context, [4.0], 0, False) in m.node_ids

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from distributed import LocalCluster
+from gymnasium.spaces import Box
 
 from sensorimotor_agents import (
     CBIM,
@@ -22,6 +23,7 @@ from sensorimotor_agents.core.spreadsheets import write_csv
 from sensorimotor_agents.evaluation import trials
 from sensorimotor_agents.papers.claims.verdicts import Claim, interval, verdict
 from sensorimotor_agents.papers.tuning import TUNING_SEEDS, read_tuned, tune
+from sensorimotor_gym import World, WorldEnv, register_world
 
 HERE = Runner(jobs=1)
 small_sweep = partial(sweep_maps, layout="maze7", variances=[0, 0.5], seeds=[0, 1], steps=500)
@@ -73,6 +75,28 @@ def test_an_interrupted_sweep_resumes_and_never_mixes_settings(tmp_path, monkeyp
     pd.testing.assert_frame_equal(resumed, small_sweep([TMGWR], runner=HERE))
     other = small_sweep({"TMGWR": partial(TMGWR, max_nodes=5)}, runner=runner)
     assert set(other.query("method == 'TMGWR'")["nodes"]) == {5}
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda text: "", lambda text: "{}", lambda text: text.replace("500", "501")]
+)
+def test_a_damaged_trial_runs_again(damage, tmp_path):
+    runner = Runner(jobs=1, store=tmp_path)
+    whole = small_sweep([TMGWR], runner=runner)
+    path = min(tmp_path.iterdir())
+    path.write_text(damage(path.read_text()))
+    pd.testing.assert_frame_equal(small_sweep([TMGWR], runner=runner), whole)
+
+
+def test_workers_know_a_world_that_was_registered_here():
+    def pair(**_):
+        return WorldEnv(
+            World([[0, 1], [1, 0]], [[0], [1]], np.zeros((2, 2)), [0, 0], [0]), Box(0, 1, (1,))
+        )
+
+    register_world("Pair-v0", pair, 50)
+    sweep = partial(sweep_curiosity, [CBIM], tasks=[("Pair-v0", {})], seeds=[0, 1], steps=300)
+    pd.testing.assert_frame_equal(sweep(runner=Runner(jobs=2)), sweep(runner=HERE))
 
 
 def test_results_are_the_same_on_one_core_on_two_and_on_a_cluster():

@@ -43,8 +43,6 @@ def test_each_array_forged_in_turn(name, version, tmp_path):
             if key == "header" or (version == 1 and not array.dtype.names):
                 continue
             for forged in (forgeries if version == 2 else records_forged)(array, rng):
-                if rng.random() > SHARE[version]:
-                    continue
                 np.savez(path, **arrays | {key: forged})
                 try:
                     learner = load(name, path)
@@ -66,6 +64,3 @@ def use(learner, walk):
         learner.partial_fit(*walk.stream).to_networkx()
     else:
         learner.learn(60).predict(walk.observations[0], deterministic=True)
-
-
-SHARE = {1: 1, 2: 1}

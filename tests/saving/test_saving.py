@@ -1,32 +1,30 @@
 import json
 import os
-import signal
+import re
 import zipfile
 
-import gymnasium as gym
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import sensorimotor_agents as sa
-from sensorimotor_agents import saving
+from saved_files import (
+    AGENTS,
+    FILES,
+    FOLDER,
+    MAPS,
+    answers,
+    env_of,
+    knowledge,
+    load,
+    released_answers,
+)
+from sensorimotor_agents.saving import file as saving
+from sensorimotor_gym.files import replacing
 from support import ROOT, make, python
 
-MAPS = ["TMGWR", "GNG", "GWR", "TGNG", "BeliefMap"]
-AGENTS = ["CBIM", "FixWinCBIM", "MonoCBIM", "MemoryCBIM", "MapAgent"]
 WALK = sa.paper_walk(make("Maze7-noisy-v0"), 2500, seed=0)
-
-
-def env_of(name):
-    return make("Maze7-noisy-v0") if name == "MapAgent" else make("Bluebot-v0", continuous=True)
-
-
-def knowledge(learner):
-    if isinstance(learner, sa.CBIM):
-        return learner.history
-    m = getattr(learner, "map", learner)
-    return m.node_ids, m.prototypes, m.links
 
 
 @settings(max_examples=20)
@@ -42,7 +40,7 @@ def test_agents_go_on_in_a_new_process_as_if_unbroken(tmp_path):
     for name in AGENTS:
         getattr(sa, name)(env_of(name), seed=0).learn(1234).save(tmp_path / name)
     script = """
-from test_saving import *
+from saved_files import *
 for name in AGENTS:
     getattr(sa, name).load(name, env=env_of(name)).learn(900).save(name)
 """
@@ -53,16 +51,70 @@ for name in AGENTS:
         np.testing.assert_equal(knowledge(loaded), knowledge(unbroken))
 
 
-@pytest.mark.parametrize("name", MAPS + AGENTS)
-def test_files_of_format_1_open_and_go_on(name):
-    """The fixtures learned 300 steps with seed 0, and are never rewritten."""
-    kind, path = getattr(sa, name), ROOT / "tests" / "saved" / f"{name}-1.npz"
-    if name in MAPS:
-        m = kind.load(path)
-        assert sa.purity(m.predict(*(p[:300] for p in WALK.stream)), WALK.states[:300]) > 0.6
-        assert m.partial_fit(*(part[300:] for part in WALK.stream)).n_nodes >= 30
-    else:
-        assert kind.load(path, env=env_of(name)).learn(200).num_timesteps == 500
+@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("name", FILES)
+def test_saved_files_answer_as_the_first_release_did(name, version):
+    found, expected = (
+        answers(name, load(name, FOLDER / f"{name}-{version}.npz")),
+        released_answers(name),
+    )
+    assert found.keys() == expected.keys()
+    for question, answer in expected.items():
+        # MemoryCBIM's float32 sums are grouped differently on other processors.
+        np.testing.assert_allclose(found[question], answer, atol=1e-4, err_msg=question)
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_a_file_holds_only_plain_arrays_that_the_manual_lists(name, tmp_path):
+    load(name, FOLDER / f"{name}-1.npz").save(tmp_path / "file")
+    page = (ROOT / "docs" / "saving.md").read_text("utf-8")
+    rows = [re.findall(r"`([\w/]+)`", line) for line in page.splitlines() if line.startswith("| `")]
+    listed = {f"{row[0]}{word}" for row in rows for word in row[1:]}
+    with np.load(tmp_path / "file") as file, np.load(FOLDER / f"{name}-2.npz") as fixture:
+        assert set(file) == set(fixture)
+        assert {key.replace("map/stream", "stream") for key in file} - listed == {"header"}
+        assert all(file[key].dtype.kind in "fiu" for key in file)
+        assert not re.search(r'"_|sensorimotor_', file["header"].tobytes().decode())
+
+
+def test_any_flipped_byte_is_noticed_or_does_not_matter(tmp_path):
+    m, path = sa.TMGWR().fit(*(part[:40] for part in WALK.stream)), tmp_path / "map"
+    m.save(path)
+    whole, refused = path.read_bytes(), 0
+    for place in range(0, len(whole), 7):
+        path.write_bytes(
+            whole[:place] + bytes([whole[place] ^ 1 << place % 8]) + whole[place + 1 :]
+        )
+        try:
+            np.testing.assert_equal(knowledge(sa.TMGWR.load(path)), knowledge(m))
+        except ValueError:
+            refused += 1
+    assert refused > len(whole) / 14
+
+
+def test_a_subclass_keeps_what_it_added(tmp_path):
+    class Named(sa.CBIM):
+        def __init__(self, label):
+            super().__init__(env_of("CBIM"), window=2, seed=0)
+            self.label, self.marks = label, np.arange(3)
+
+    Named("mine").learn(50).save(tmp_path / "agent")
+    loaded = Named.load(tmp_path / "agent", env_of("CBIM"))
+    assert (loaded.label, loaded.marks.tolist(), loaded.window) == ("mine", [0, 1, 2], 2)
+
+
+def test_a_killed_save_leaves_no_draft_after_the_next(tmp_path):
+    script = """
+import os, sensorimotor_agents as sa
+os.fsync = lambda _: os._exit(9)
+sa.TMGWR().save("one")
+"""
+    assert python("-c", script, cwd=tmp_path, check=False).returncode == 9
+    assert [path.suffix for path in tmp_path.iterdir()] == [".part"]
+    with replacing(tmp_path / "slow") as file:
+        sa.TMGWR().save(tmp_path / "other")
+        file.write(b"still being written")
+    assert sorted(os.listdir(tmp_path)) == ["other", "slow"]
 
 
 def test_a_bad_file_says_what_is_wrong(tmp_path, monkeypatch):
@@ -71,7 +123,8 @@ def test_a_bad_file_says_what_is_wrong(tmp_path, monkeypatch):
     whole = path.read_bytes()
     with pytest.raises(ValueError, match="holds a TMGWR, not a GNG"):
         sa.GNG.load(path)
-    flipped = whole[:3000] + bytes([whole[3000] ^ 1]) + whole[3001:]
+    place = whole.index(b"nodes/prototype.npy") + 300
+    flipped = whole[:place] + bytes([whole[place] ^ 1]) + whole[place + 1 :]
     for content, message in [
         (whole[:-9], "cut short"),
         (flipped, "damaged"),
@@ -101,24 +154,3 @@ def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
         sa.TMGWR().save(tmp_path / "map")
     assert sa.TMGWR.load(tmp_path / "map").n_nodes == m.n_nodes
     assert os.listdir(tmp_path) == ["map"]
-
-
-@pytest.mark.parametrize("name", ["CBIM", "MapAgent"])
-def test_ctrl_c_leaves_the_agent_whole(name):
-    class Interrupted(gym.Wrapper):
-        steps = 0
-
-        def step(self, action):
-            self.steps += 1
-            if self.steps == 333:
-                signal.raise_signal(signal.SIGINT)
-            return self.env.step(action)
-
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    agent = getattr(sa, name)(Interrupted(env_of(name)), seed=0)
-    with pytest.raises(KeyboardInterrupt):
-        agent.learn(1000)
-    signal.signal(signal.SIGINT, before)
-    assert agent.num_timesteps == 333
-    unbroken = getattr(sa, name)(env_of(name), seed=0).learn(1000)
-    np.testing.assert_equal(knowledge(agent.learn(667)), knowledge(unbroken))

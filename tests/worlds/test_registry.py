@@ -120,3 +120,23 @@ heavy = {"pygame", "pandas", "matplotlib", "numba", "scipy", "sensorimotor_agent
 print(heavy & set(sys.modules))
 """
     assert python("-c", script).stdout == "set()\n"
+
+
+@every_id
+def test_an_assigned_generator_takes_effect_at_once(env_id):
+    env, seeded = make(env_id), make(env_id)
+    rollout(env, 50)
+    env.np_random = np.random.default_rng(5)
+    np.testing.assert_equal(env.reset(), seeded.reset(seed=5))
+    for each in (env, seeded):
+        each.np_random = np.random.default_rng(6)
+    for action in [0, 1] * 20:
+        np.testing.assert_equal(env.step(action), seeded.step(action))
+
+
+def test_another_generator_gives_other_noise_within_an_episode():
+    envs = [make("Maze7-noisy-v0", noise_probability=1) for _ in range(2)]
+    for seed, env in enumerate(envs):
+        env.reset(seed=0)
+        env.np_random = np.random.default_rng(seed)
+    assert not np.array_equal(*(env.step(0)[0] for env in envs))

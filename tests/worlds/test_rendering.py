@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
+from PIL import Image
 
+from sensorimotor_agents import save_gif
 from sensorimotor_gym import ENV_IDS
 from sensorimotor_gym.rendering import canvas
 from sensorimotor_gym.rendering.canvas import pygame
@@ -70,3 +72,9 @@ def test_the_close_button_closes_the_window_for_good():
     assert env.unwrapped.screen.closed
     assert not pygame.display.get_init()
     env.close()
+
+
+@pytest.mark.parametrize(("fps", "delay"), [(10, 100), (15, 70), (60, 20), (120, 10), (999, 10)])
+def test_a_gif_has_the_nearest_delay_that_the_format_allows(fps, delay, tmp_path):
+    frames = [np.full((8, 8, 3), shade, np.uint8) for shade in (0, 99, 255)]
+    assert Image.open(save_gif(frames, tmp_path / "new" / "a.gif", fps)).info["duration"] == delay

@@ -2,7 +2,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-from sensorimotor_gym import ENV_IDS
+from sensorimotor_gym import ENV_IDS, World, WorldEnv, register_world
 from sensorimotor_gym.vector import WorldVectorEnv
 from support import ROBOT_IDS, SMALL
 
@@ -24,6 +24,7 @@ def assert_same(ours, theirs):
     np.testing.assert_equal(ours[1:-1], theirs[1:-1])
     assert ours[-1].keys() == theirs[-1].keys()
     np.testing.assert_equal(ours[-1]["state"], theirs[-1]["state"])
+    np.testing.assert_equal(ours[-1]["_state"], theirs[-1]["_state"])
     np.testing.assert_equal(ours[-1].get("final_info"), theirs[-1].get("final_info"))
 
 
@@ -40,8 +41,7 @@ def test_the_batch_behaves_exactly_as_single_envs_do(env_id, settings, mode):
         assert_same(*results)
         ended = results[0][2] | results[0][3]
         if mode == gym.vector.AutoresetMode.DISABLED and ended.any():
-            ours, theirs = (env.reset(options={"reset_mask": ended})[0] for env in envs)
-            np.testing.assert_allclose(ours, theirs, atol=1e-5)
+            assert_same(*(env.reset(options={"reset_mask": ended}) for env in envs))
 
 
 def test_frames_match_and_bad_actions_change_nothing():
@@ -59,3 +59,69 @@ def test_frames_match_and_bad_actions_change_nothing():
             envs[0].step(actions)
     assert_same(*(env.step([1, 2, 1, 2, 0]) for env in envs))
     np.testing.assert_equal(*(env.render() for env in envs))
+
+
+class Rings(WorldEnv):
+    """A ring whose size, direction and noise are options of an episode."""
+
+    def __init__(self, **usual):
+        self.usual = usual
+        super().__init__(self.ring(5, 1), gym.spaces.Box(-99, 99, (1,)))
+
+    def world_for(self, options):
+        options = options or self.usual
+        return self.ring(**options) if options else super().world_for(None)
+
+    def ring(self, size, stride, **chances):
+        room = np.arange(size)
+        next_states = np.c_[room, room + stride] % size
+        return World(next_states, room[:, None] * stride, next_states, room == 4, [0, 1], **chances)
+
+
+class Doubled(Rings):
+    def step(self, action):
+        observation, reward, *rest = super().step(action)
+        return observation, 2 * reward, *rest
+
+
+register_world("Rings-v0", Rings)
+register_world("Doubled-v0", Doubled)
+
+
+@pytest.mark.parametrize(
+    "mode", [gym.vector.AutoresetMode.NEXT_STEP, gym.vector.AutoresetMode.SAME_STEP]
+)
+@pytest.mark.parametrize("usual", [{}, {"size": 7, "stride": 2}])
+def test_a_variant_may_differ_in_every_table(mode, usual):
+    envs = pair("Rings-v0", mode, **usual)
+    assert_same(*(env.reset(seed=0) for env in envs))
+    variant = {
+        "size": 9,
+        "stride": -1,
+        "slip_probability": 0.5,
+        "noise_variance": 1,
+        "noise_probability": 0.5,
+    }
+    for step in range(90):
+        if step % 30 == 3:
+            mask = np.arange(5) % 2 == step // 30 % 2
+            assert_same(*(env.reset(options={"reset_mask": mask, **variant}) for env in envs))
+        assert_same(*(env.step(np.ones(5, int)) for env in envs))
+
+
+def test_rules_beyond_the_tables_are_not_lost():
+    envs = gym.make_vec("Doubled-v0", 2)
+    start = envs.reset(seed=0)[1]["state"]
+    assert envs.step(np.ones(2, int))[1].tolist() == (2 * (start + 1)).tolist()
+
+
+def test_attributes_are_read_as_from_gymnasiums_own_env():
+    envs = pair("Maze7-noisy-v0", gym.vector.AutoresetMode.NEXT_STEP, disable_env_checker=True)
+    for env in envs:
+        env.reset(seed=7)
+    for name in ("noise_variance", "positions", "np_random_seed", "render_mode"):
+        np.testing.assert_equal(*(env.get_attr(name) for env in envs))
+    assert envs[0].call("action_for_key", "down") == (1,) * 5
+    for env in envs:
+        with pytest.raises(AttributeError, match="noise_variance cannot be"):
+            env.set_attr("noise_variance", 1.0)

@@ -1,13 +1,23 @@
+import contextlib
 import warnings
 
 import gymnasium as gym
 import numpy as np
 import pytest
+from gymnasium.envs.registration import EnvSpec
 from stable_baselines3.common.env_checker import check_env
 
-from sensorimotor_agents import CBIM, TMGWR, CuriosityWrapper, MapWrapper, paper_walk, random_walk
+from sensorimotor_agents import (
+    CBIM,
+    TMGWR,
+    CuriosityWrapper,
+    GasRegions,
+    MapWrapper,
+    paper_walk,
+    random_walk,
+)
 from sensorimotor_gym.rendering.canvas import pygame
-from support import make
+from support import make, open_maze
 
 
 def both(env):
@@ -109,3 +119,66 @@ def test_a_wrong_learner_is_named():
         MapWrapper(make("Maze7-v0"), TMGWR)
     with pytest.raises(ValueError, match="the agent is for"):
         CuriosityWrapper(make("Maze7-v0"), CBIM(make("Bluebot-v0")))
+
+
+def test_each_bonus_is_reported_apart_from_the_tasks_reward():
+    maze = make("Maze7-v0")
+    env = CuriosityWrapper(MapWrapper(maze, TMGWR(), scale=1), CBIM(maze, seed=0))
+    env.reset(seed=0)
+    for action in [1, 2, 0, 3] * 40:
+        _, reward, _, _, info = env.step(action)
+        assert info["task_reward"] == 0 < info["count_reward"]
+        assert reward == info["count_reward"] + info["curiosity_reward"]
+
+
+def test_steps_past_the_step_limit_are_linked():
+    envs = [MapWrapper(open_maze("maze7", max_episode_steps=n), TMGWR()) for n in (20, -1)]
+    for env in envs:
+        env.reset(seed=0)
+        for action in np.random.default_rng(0).integers(4, size=2000):
+            env.step(action)
+    np.testing.assert_equal(*(env.learner.links for env in envs))
+
+
+def test_a_step_that_the_learner_missed_leaves_no_false_link():
+    def fails_at_3(observation):
+        if observation[0] == 3:
+            raise KeyboardInterrupt
+        return observation
+
+    maze = gym.wrappers.TransformObservation(open_maze("S......"), fails_at_3, None)
+    env = MapWrapper(maze, TMGWR(unit=1))
+    env.reset(seed=0)
+    for _ in range(5):
+        with contextlib.suppress(KeyboardInterrupt):
+            env.step(2)
+    x = dict(zip(env.learner.node_ids, env.learner.prototypes[:, 0], strict=True))
+    assert [(x[a], x[b]) for a, b, _ in env.learner.links] == [(0, 1), (1, 2), (4, 5)]
+
+
+@pytest.mark.parametrize("mode", ["rgb_array", "ansi"])
+def test_collected_pictures_show_the_learners_as_they_were(mode):
+    listing, single = (both(make("Maze7-v0", render_mode=m)) for m in (f"{mode}_list", mode))
+    listing.reset(seed=0), single.reset(seed=0)
+    pictures = [single.render()]
+    for action in (1, 2, 2):
+        listing.step(action), single.step(action)
+        pictures.append(single.render())
+    np.testing.assert_equal(listing.render(), pictures)
+
+
+def test_a_spec_goes_through_json_with_the_learners_settings():
+    maze = make("Maze7-v0")
+    mapped = MapWrapper(maze, TMGWR(max_age=9), use_estimate=True, scale=2)
+    env = CuriosityWrapper(mapped, CBIM(maze, regions=GasRegions(max_regions=7), seed=3))
+    shared = gym.make(env.spec)
+    assert (shared.agent, shared.env.learner) == (env.agent, mapped.learner)
+    again = gym.make(EnvSpec.from_json(env.spec.to_json()))
+    assert (again.agent.regions.max_regions, again.env.learner.max_age) == (7, 9)
+    np.testing.assert_equal(*((e.reset(seed=0), e.step(1)) for e in (env, again)))
+
+    class Mine(TMGWR):
+        pass
+
+    with pytest.raises(ValueError, match="Mine is not one of this project's classes"):
+        gym.make(EnvSpec.from_json(MapWrapper(maze, Mine()).spec.to_json()))

@@ -40,6 +40,8 @@ def run_play(env_id: str, layout: Path | None, pairs: list[str], seed: int) -> N
         key = window.pressed.popleft() if window.pressed else ""
         if key == "escape":
             window.close()
+            if steps and not ended:
+                print(f"left after {steps} steps, with a return of {total:g}")
         elif key and ended:
             env.reset()
             steps, total, ended = 0, 0.0, False

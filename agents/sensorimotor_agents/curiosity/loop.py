@@ -35,6 +35,9 @@ BEGIN, LEARN, OBSERVE, CHOOSE, GREEDY = 1, 2, 4, 8, 16
 
 NO_ROOM, BAD_READING = -1, -2
 
+_FURTHEST = 1e9
+"""A reading that is not learned from may lie outside the range seen, but must not overflow."""
+
 
 @kernel
 def take_step(agent: AgentState, stream: StreamArrays, orders: int) -> int:
@@ -139,7 +142,8 @@ def _guess(agent: AgentState, stream: StreamArrays, region: int, learning: bool)
 def _scale(ranges: Array, reading: Array, scaled: Array) -> None:
     for sensor in range(len(scaled)):
         span = ranges[1, sensor] - ranges[0, sensor]
-        scaled[sensor] = (reading[sensor] - ranges[0, sensor]) / span if span > 0 else 0.5
+        share = (reading[sensor] - ranges[0, sensor]) / span if span > 0 else 0.5
+        scaled[sensor] = min(max(share, -_FURTHEST), _FURTHEST)
 
 
 @inline

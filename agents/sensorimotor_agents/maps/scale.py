@@ -6,6 +6,8 @@ from sensorimotor_agents.core.streams import START
 from sensorimotor_gym.arrays import Array
 
 _SAME_UNITS_WITHIN = 3.0
+_FINEST = 1e-40
+"""In smaller units, the squared distance to the largest reading allowed would overflow."""
 _CLEAR_GAP = 5.0
 """Readings nearly repeat if places are this many times further apart than the repeats."""
 _NODE_REACH = 0.6
@@ -21,6 +23,7 @@ def estimate_units(observations: Array, previous_actions: Array) -> Array | None
     nothing moved.
     """
     changes = np.abs(np.diff(observations, axis=0))
+    changes[changes < _FINEST] = 0
     within_episodes = changes[previous_actions[1:] != START]
     changes = within_episodes if within_episodes.any() else changes
     if not changes.any():
@@ -42,7 +45,7 @@ def estimate_units(observations: Array, previous_actions: Array) -> Array | None
             spacing = _spacing(distances[np.ix_(firsts, firsts)])
             unit = min(unit, spacing) if spacing > _CLEAR_GAP * reach else unit
         unit = max(unit, reach / _NODE_REACH)
-    units: Array = gauges * unit
+    units: Array = np.maximum(gauges * unit, _FINEST)
     return units
 
 

@@ -47,8 +47,8 @@ class Archive:
         return values if low is None else self._within(name, values, low, high)
 
     def readings(self, name: str, shape: Shape) -> Array:
-        """Returns numbers of about the size that sensors may give."""
-        return self.floats(name, shape, -2 * MAX_MAGNITUDE, 2 * MAX_MAGNITUDE)
+        """Returns numbers that sensors may give, or that a map may reckon from those."""
+        return self.floats(name, shape, -(MAX_MAGNITUDE**2), MAX_MAGNITUDE**2)
 
     def integer(self, name: str, low: int = 0, high: int = MAX_COUNT) -> int:
         """Returns one whole number."""

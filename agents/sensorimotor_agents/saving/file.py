@@ -26,8 +26,11 @@ def write_file(
     _check_size(sum(array.nbytes + 256 for array in arrays.values()), path)
     with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
         for name, array in arrays.items():
-            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                np.lib.format.write_array(member, array, allow_pickle=False)
+            content = io.BytesIO()
+            np.lib.format.write_array(content, array, allow_pickle=False)
+            # A network's float32 numbers hardly shrink, and take long to try.
+            packing = zipfile.ZIP_STORED if array.dtype == np.float32 else zipfile.ZIP_DEFLATED
+            archive.writestr(zipfile.ZipInfo(f"{name}.npy"), content.getbuffer(), packing, 1)
 
 
 def read_file(path: str | os.PathLike[str], kind: str) -> tuple[dict[str, Any], dict[str, Array]]:

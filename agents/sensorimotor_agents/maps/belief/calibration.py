@@ -16,6 +16,9 @@ _BLURRED = 0.2
 _REVISIT = 0.25
 """How near a revisit must land, as a share of a step, for places to count as distinct."""
 
+_WIDEST = 1e12
+"""Under a larger variance, or NaN, the filter's arithmetic would fail."""
+
 
 class Calibration(NamedTuple):
     """A model, and the length of a map unit on each sensor."""
@@ -25,7 +28,7 @@ class Calibration(NamedTuple):
 
 
 def calibrate(observations: Array, arrivals: Array) -> Calibration | None:
-    """Returns a model of these steps, or None if nothing moved."""
+    """Returns a model of these steps, or None if nothing moved or the fit broke down."""
     units = estimate_units(observations[-1024:], arrivals[-1024:])
     if units is None:
         return None
@@ -45,7 +48,7 @@ def calibrate(observations: Array, arrivals: Array) -> Calibration | None:
     model.numbers["actions"] = actions
     spread = max(float((observations / units).var(axis=0).mean()), 1 / len(units))
     model.numbers["log_background"] = -len(units) / 2 * (np.log(spread) + 1)
-    return Calibration(model, units)
+    return Calibration(model, units) if model.numbers["wide"][0] < _WIDEST else None
 
 
 def _assume_shifts(model: Model, mixture: Mixture, counts: Array) -> float:

@@ -29,9 +29,8 @@ SETTINGS = np.dtype(
         ("neighbor_rate", "f8"),
         ("neighborhood_radius", "f8"),
         ("max_age", "i8"),
-        ("prune_by_evidence", "?"),
-    ],
-    align=True,
+        ("prune_by_evidence", "i8"),
+    ]
 )
 
 
@@ -110,7 +109,7 @@ def _step(
             adapt(graph, settings, winner)
         else:
             winner = added
-        pruning = settings["max_age"], settings["prune_by_evidence"]
+        pruning = settings["max_age"], settings["prune_by_evidence"] != 0
         record_step(
             graph, last_winner(graph, place, previous_action), winner, previous_action, *pruning
         )
