@@ -75,5 +75,5 @@ class SharedArrayOwner(ArrayOwner):
         # A snapshot, since pickling goes on after this returns, while another thread may learn.
         with self._lock:
             state = {name: value for name, value in vars(self).items() if name != "_lock"}
-            borrowed = [self, *(state[name] for name in self._BORROWED)]
+            borrowed = [self, *(getattr(self, name) for name in self._BORROWED)]
             return copy.deepcopy(state, {id(each): each for each in borrowed})

@@ -1,7 +1,7 @@
 """The kernels that step many copies of a world's tables."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -131,15 +131,13 @@ def step_copies(tables: Tables, copies: Copies) -> bool:
         if copies.ended[n]:
             _begin(tables, copies, n)
             copies.rewards[n] = 0
-            copies.terminated[n] = copies.truncated[n] = False
+            copies.terminated[n] = False
             continue
-        copies.ticks[n] += 1
-        copies.steps[n] += 1
         row = copies.rows[n]
         action = np.uint32(actions[n])
         if tables.is_slippery:
             slip = tables.variants[copies.variants[n]]["slip_probability"]
-            slipped = uniform(copies.keys[PATH, n], copies.ticks[n]) / slip
+            slipped = uniform(copies.keys[PATH, n], copies.ticks[n] + 1) / slip
             if slipped * count < count:
                 action = np.uint32(slipped * count)
         after = copies.rows[n] = tables.next_rows[row, action]
@@ -148,6 +146,11 @@ def step_copies(tables: Tables, copies: Copies) -> bool:
         else:
             copies.rewards[n] = tables.rewards[row, action]
         copies.terminated[n] = tables.terminal[after]
+    # These loops do the same for every copy, and so run in vector instructions.
+    for n in range(len(actions)):
+        copies.ticks[n] += 1
+    for n in range(len(actions)):
+        copies.steps[n] = 0 if copies.ended[n] else copies.steps[n] + 1
         copies.truncated[n] = copies.steps[n] >= tables.step_limit
     for n in range(len(actions)):
         copies.ended[n] = copies.terminated[n] | copies.truncated[n]
@@ -161,11 +164,13 @@ def reset_copies(tables: Tables, copies: Copies) -> None:
     for n in range(len(copies.ended)):
         if copies.ended[n]:
             _begin(tables, copies, n)
+            copies.ticks[n] += 1
+            copies.steps[n], copies.ended[n] = 0, False
     _observe(tables, copies)
 
 
 @kernel
-def number_actions(values: Array, ranges: Array, actions: Array) -> None:
+def number_actions(values: Array, ranges: Any, actions: Array) -> None:
     """Writes the discrete action of each row of motor values, or -1 if one is out of range."""
     for n in range(len(actions)):
         known = True
@@ -176,12 +181,9 @@ def number_actions(values: Array, ranges: Array, actions: Array) -> None:
 
 @inline
 def _begin(tables: Tables, copies: Copies, n: int) -> None:
-    copies.ticks[n] += 1
     variant = tables.variants[copies.variants[n]]
-    chance = uniform(copies.keys[PATH, n], copies.ticks[n])
+    chance = uniform(copies.keys[PATH, n], copies.ticks[n] + 1)
     copies.rows[n] = tables.start_rows[variant["first_start"] + int(chance * variant["n_starts"])]
-    copies.steps[n] = 0
-    copies.ended[n] = False
 
 
 @inline

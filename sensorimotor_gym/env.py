@@ -14,7 +14,7 @@ from sensorimotor_gym.checks import check_choice
 from sensorimotor_gym.motors import MotorBox
 from sensorimotor_gym.rendering.screen import Screen
 from sensorimotor_gym.rng import new_keys, normal, uniform
-from sensorimotor_gym.settings import guard_settings
+from sensorimotor_gym.settings import guard_settings, store
 from sensorimotor_gym.world import World, check_world
 
 TRAIL_LENGTH = 12
@@ -57,7 +57,8 @@ class WorldEnv(gym.Env[Array, Any]):
         render_mode: str | None = None,
     ) -> None:
         self._trail: deque[int] = deque(maxlen=TRAIL_LENGTH)
-        self.render_mode = self._check_render_mode(render_mode)
+        self._renders = False
+        self.render_mode = self._change_render_mode(render_mode)
         if motors is not None and math.prod(motors.bins) != world.n_actions:
             raise ValueError(
                 f"the world has {world.n_actions} actions, but the bins are {motors.bins}"
@@ -130,13 +131,13 @@ class WorldEnv(gym.Env[Array, Any]):
             self._keys = None
             self._draw_block(0)
         else:
-            self._advance()
-            if changed:
+            self._tick += 1
+            if changed or self._tick == _BLOCK:
                 self._draw_block(self._block_start + self._tick)
         starts = world.start_states
         self._state = int(starts[int(self._chances[self._tick] * len(starts))])
         self._trail.clear()
-        return self._observe(self._state), {"state": self._state}
+        return self._observe(self._state, self._tick), {"state": self._state}
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
         """Takes an action. The step limit is the registration's, so nothing is truncated here."""
@@ -150,18 +151,15 @@ class WorldEnv(gym.Env[Array, Any]):
             )
         if self._state < 0:
             raise gym.error.ResetNeeded("call reset() before step()")
-        self._advance()
-        if self._slips[self._tick] >= 0:
-            move = self._slips[self._tick]
+        tick = self._tick = self._tick + 1
+        if tick == _BLOCK:
+            tick = self._draw_block(self._block_start + _BLOCK)
+        if self._slips[tick] >= 0:
+            move = self._slips[tick]
         entry = self._state * self._n_actions + move
         state = self._state = self._next_states[entry]
-        return (
-            self._observe(state),
-            self._rewards[entry],
-            self._terminal[state],
-            False,
-            {"state": state},
-        )
+        observation = self._observe(state, tick)
+        return observation, self._rewards[entry], self._terminal[state], False, {"state": state}
 
     def render(self) -> Any:
         """Returns a frame or text, or in `human` mode updates the window."""
@@ -202,29 +200,26 @@ class WorldEnv(gym.Env[Array, Any]):
         self.__dict__.update(state)
         self._use(self.world)
 
-    def _check_render_mode(self, mode: str | None) -> str | None:
-        return check_choice("render_mode", mode, [None, *self.metadata["render_modes"]])
-
     def _change_render_mode(self, mode: str | None) -> str | None:
-        if self.render_mode is None:
+        check_choice("render_mode", mode, [None, *self.metadata["render_modes"]])
+        if not self._renders:
             self._trail.clear()  # No trail has been kept since.
-        return self._check_render_mode(mode)
+        self._renders = mode is not None
+        return mode
 
     def _use(self, world: World) -> None:
         # A memoryview gives Python scalars as fast as a list does, and copies nothing.
-        vars(self)["world"] = world
+        store(self, "world", world)
         self._next_states: Any = world.next_states.ravel().data
         self._rewards: Any = world.rewards.ravel().data
         self._terminal: Any = world.terminal.data
         self._observations: Any = world.observations
 
-    def _advance(self) -> None:
-        self._tick += 1
-        if self._tick == _BLOCK:
-            self._draw_block(self._block_start + _BLOCK)
+    def _draw_block(self, first: int) -> int:
+        """Draws the luck of the next ticks, and returns the place of the first in the block.
 
-    def _draw_block(self, first: int) -> None:
-        """Draws the luck of the next ticks. Noise has its own keys, so it never moves the path."""
+        Noise has its own keys, so it never moves the path.
+        """
         if self._keys is None:
             self._keys, first = new_keys(self.np_random, 3), 0
         world = self.world
@@ -242,13 +237,14 @@ class WorldEnv(gym.Env[Array, Any]):
             self._noisy = (uniform(noisy_key, ticks) < world.noise_probability).tolist()
             noise = normal(noise_key, ticks[:, None] * sensors + np.arange(sensors))
             self._noise = (noise * world.noise_variance**0.5).astype(np.float32)
+        return 0
 
-    def _observe(self, state: int) -> Array:
-        if self._noisy[self._tick]:
-            observation: Array = self._observations[state] + self._noise[self._tick]
+    def _observe(self, state: int, tick: int) -> Array:
+        if self._noisy[tick]:
+            observation: Array = self._observations[state] + self._noise[tick]
         else:
             observation = self._observations[state].copy()
-        if self.render_mode is not None:
+        if self._renders:
             self._trail.append(state)
             self._reading = observation.copy()
             if self.render_mode == "human" and self.screen.owner is self:

@@ -12,7 +12,7 @@ from sensorimotor_gym.settings import guard_settings
 def bin_of(value: float, low: float, span: float, bins: int) -> int:
     """Returns the part of a motor's range that a value is in or, beyond the range, nearest to."""
     share = (value - low) / span
-    return bins - 1 if share >= 1 else int(share * bins) if share > 0 else 0
+    return int(share * bins) if 0 < share < 1 else int(bins - 1) if share >= 1 else 0
 
 
 def number_of(values: Any, ranges: Any) -> int:
@@ -23,11 +23,10 @@ def number_of(values: Any, ranges: Any) -> int:
         ranges: The lowest value, the span and the number of bins of each motor.
     """
     number = 0
-    for motor in range(len(values)):
-        limits = ranges[motor]
-        bins = int(limits[2])
-        number = number * bins + bin_of(values[motor], limits[0], limits[1], bins)
-    return number
+    for motor, value in enumerate(values):
+        low, span, bins = ranges[motor]
+        number = number * bins + bin_of(value, low, span, bins)
+    return int(number)
 
 
 @guard_settings()

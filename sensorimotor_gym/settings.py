@@ -4,37 +4,38 @@ import dataclasses
 import inspect
 from collections.abc import Callable
 from numbers import Number
+from operator import attrgetter
 from typing import Any, TypeVar
 
 import numpy as np
 
 C = TypeVar("C", bound=type)
 
+_STORED, _UNSET = "_setting_", object()
 
-class Setting:
+
+class Setting(property):
     """An attribute that its constructor sets once.
 
     A later value goes to the owner's method `_change_<name>`, which puts it into effect and returns
-    what is to read back. With no such method it is refused. There is no `__get__`, so reading is as
-    quick as for any attribute.
+    what is to read back. With no such method it is refused.
     """
 
     def __init__(self, name: str, advice: str) -> None:
+        super().__init__(attrgetter(_STORED + name), self._assign, self._delete, f"See {name}.")
         self._name, self._advice = name, advice
 
-    def __set__(self, owner: Any, value: Any) -> None:
-        values, name = vars(owner), self._name
-        if name not in values:
-            values[name] = value
-        elif not _is_same(values[name], value):
-            change = getattr(owner, f"_change_{name}", None)
+    def _assign(self, owner: Any, value: Any) -> None:
+        old = _stored(owner, self._name)
+        if old is not _UNSET and not _is_same(old, value):
+            change = getattr(owner, f"_change_{self._name}", None)
             if change is None:
                 raise self._refusal(owner)
-            values[name] = change(value)
-        elif isinstance(values[name], np.generic):  # A constructor's check made it a plain number.
-            values[name] = value
+            store(owner, self._name, change(value))
+        elif old is _UNSET or isinstance(old, np.generic):  # A check may make it a plain number.
+            store(owner, self._name, value)
 
-    def __delete__(self, owner: Any) -> None:
+    def _delete(self, owner: Any) -> None:
         raise self._refusal(owner)
 
     def _refusal(self, owner: Any) -> AttributeError:
@@ -60,13 +61,26 @@ def guard_settings(
         parameters = inspect.signature(kind).parameters.values()
         names = [each.name for each in parameters if each.kind is not each.VAR_KEYWORD]
         for name, words in ((dict.fromkeys(names, advice) if advice else {}) | derived).items():
-            if not isinstance(inspect.getattr_static(kind, name, None), Setting | property):
+            if not isinstance(inspect.getattr_static(kind, name, None), property):
                 setattr(kind, name, Setting(name, words))
         if dataclasses.is_dataclass(kind) and "__setattr__" in vars(kind):
             del kind.__setattr__  # A frozen dataclass would refuse first, and give no advice.
         return kind
 
     return decorate
+
+
+def store(owner: Any, name: str, value: Any) -> None:
+    """Sets a guarded attribute, for the owner itself."""
+    object.__setattr__(owner, _STORED + name, value)
+
+
+def _stored(owner: Any, name: str) -> Any:
+    """Asks the owner alone, and not what it wraps."""
+    try:
+        return object.__getattribute__(owner, _STORED + name)
+    except AttributeError:
+        return _UNSET
 
 
 def _is_same(old: Any, new: Any) -> bool:

@@ -60,6 +60,8 @@ class WorldVectorEnv(SharedArrayOwner, gym.vector.VectorEnv[Array, Any, Any]):
         name = getattr(autoreset_mode, "value", autoreset_mode)
         modes = [mode.value for mode in AutoresetMode]
         self.autoreset_mode = AutoresetMode(check_choice("autoreset_mode", name, modes))
+        self._needs_resets = self.autoreset_mode is AutoresetMode.DISABLED
+        self._resets_at_once = self.autoreset_mode is AutoresetMode.SAME_STEP
         self.metadata = env.metadata | {"autoreset_mode": self.autoreset_mode}
         self.single_observation_space = env.observation_space
         self.single_action_space = space = env.action_space
@@ -71,7 +73,7 @@ class WorldVectorEnv(SharedArrayOwner, gym.vector.VectorEnv[Array, Any, Any]):
         self._copies = new_copies(num_envs, env.world.observations.shape[1])
         self._step, self._reset = Direct(step_copies), Direct(reset_copies)
         self._number = Direct(number_actions) if isinstance(space, MotorBox) else None
-        self._motor_ranges = np.array(getattr(space, "ranges", ()), float)
+        self._motor_ranges = getattr(space, "ranges", ())
         self._motor_values = np.zeros((num_envs, len(self._motor_ranges)))
         self._action_shape = self.action_space.shape
         # A user's env may give each episode other tables, even with no options.
@@ -124,8 +126,7 @@ class WorldVectorEnv(SharedArrayOwner, gym.vector.VectorEnv[Array, Any, Any]):
         with self._lock:
             if not self._ready:
                 raise gym.error.ResetNeeded("call reset() before step()")
-            mode = self.autoreset_mode
-            if mode is AutoresetMode.DISABLED and self._copies.ended.any():
+            if self._needs_resets and self._copies.ended.any():
                 raise gym.error.ResetNeeded("with autoreset disabled, reset the copies that ended")
             self._take(actions)
             if self._asks_each_time or len(self._worlds) > 1:
@@ -133,17 +134,22 @@ class WorldVectorEnv(SharedArrayOwner, gym.vector.VectorEnv[Array, Any, Any]):
             copies = self._copies
             if not self._step.call(self._tables, copies):
                 raise self._bad_actions(actions)
-            results = copies.rewards.copy(), copies.terminated.copy(), copies.truncated.copy()
-            final = {}
-            if mode is AutoresetMode.SAME_STEP and copies.ended.any():
+            info: dict[str, Any] = {"_state": self._everyone.copy()}
+            if self._resets_at_once and copies.ended.any():
                 ended = copies.ended.copy()
-                final = self._final_info(ended)
+                info |= self._final_info(ended)
                 self._choose_worlds(ended, None)
                 self._restart(ended)
             if self.render_mode is not None:
                 self._remember(self._everyone)
-            info = {"state": self._states(), "_state": self._everyone.copy(), **final}
-            return copies.readings.copy(), *results, info
+            info["state"] = self._states()
+            return (
+                copies.readings.copy(),
+                copies.rewards.copy(),
+                copies.terminated.copy(),
+                copies.truncated.copy(),
+                info,
+            )
 
     def render(self) -> Any:
         """Returns a picture of each copy."""
@@ -213,9 +219,9 @@ class WorldVectorEnv(SharedArrayOwner, gym.vector.VectorEnv[Array, Any, Any]):
         if values.shape != self._action_shape or values.dtype.kind not in kinds:
             raise self._bad_actions(actions)
         if self._number is None:
-            self._copies.actions[:] = values
+            self._copies.actions[...] = values
         else:
-            self._motor_values[:] = values
+            self._motor_values[...] = values
             self._number.call(self._motor_values, self._motor_ranges, self._copies.actions)
 
     def _bad_actions(self, actions: Any) -> ValueError:

@@ -7,7 +7,7 @@ import numpy as np
 
 from sensorimotor_gym.arrays import Array, ArrayOwner
 from sensorimotor_gym.checks import check_number
-from sensorimotor_gym.settings import guard_settings
+from sensorimotor_gym.settings import guard_settings, store
 
 _TABLES = {
     "next_states": np.int32,
@@ -53,7 +53,7 @@ class World(ArrayOwner):
             if given.dtype != np.int32 and len(odd := given[given.astype(np.int32) != given]):
                 raise ValueError(f"{name} must hold the numbers of states, got {odd[0]}")
         for name, dtype in _TABLES.items():
-            vars(self)[name] = np.array(getattr(self, name), dtype, order="C", ndmin=1)
+            store(self, name, np.array(getattr(self, name), dtype, order="C", ndmin=1))
         self._check()
 
     def frozen(self) -> Self:

@@ -6,8 +6,9 @@ Both ways to call it here look at every array first, so no caller can get that w
 
 import importlib
 import threading
+import weakref
 from collections.abc import Callable, Iterator
-from operator import is_
+from functools import cache, partial
 from types import FunctionType
 from typing import Any
 
@@ -79,6 +80,9 @@ class Direct:
 
     Looking at each array costs more than a learner's whole step. So each stream keeps one of
     these, and passes the same arrays, followed by plain numbers.
+
+    Attributes:
+        call: Runs the kernel.
     """
 
     def __init__(self, kernel: Any) -> None:
@@ -87,27 +91,49 @@ class Direct:
 
     def release(self) -> None:
         """Lets go of the last arrays, which may be large."""
-        self._last: tuple[tuple[Any, ...], Any] = (NotImplemented,), None
+        self.call: Callable[..., Any] = partial(_check_anew, self._kernel, weakref.ref(self))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Direct, (self._kernel,)
 
-    def call(self, *arguments: Any) -> Any:
-        """Runs the kernel."""
-        checked, code = self._last
-        if not all(map(is_, checked, arguments)):
-            code, checked = self._kernel.specialised(arguments), arguments
-            while type(checked[-1]) in (bool, int, float):  # The code converts numbers safely.
-                checked = checked[:-1]
-            self._last = checked, code
-        return code(*arguments)
+
+def _check_anew(kernel: Kernel, direct: "weakref.ref[Direct]", *arguments: Any) -> Any:
+    """Runs the kernel, and lets the same arrays through from now on.
+
+    The reference is weak so that a stream's arrays are freed with it.
+    """
+    code, count = kernel.specialised(arguments), len(arguments)
+    while type(arguments[count - 1]) in (bool, int, float):  # The code converts numbers safely.
+        count -= 1
+    if (owner := direct()) is not None:
+        again = partial(_check_anew, kernel, direct)
+        owner.call = _guard(count, len(arguments))(code, again, *arguments[:count])
+    return code(*arguments)
 
 
-def _traits(value: Any) -> Any:
-    """Returns all that decides a value's Numba type, in a small part of `numba.typeof`'s time."""
-    if isinstance(value, np.ndarray):
-        return value.dtype, value.ndim, value.flags.num
-    return (type(value), *map(_traits, value)) if isinstance(value, tuple) else type(value)
+@cache
+def _guard(arrays: int, arguments: int) -> Any:
+    """Returns a maker of functions that call `code` with the checked arrays, and else `again`.
+
+    It is written out for each number of arguments, since a loop would slow a step by a tenth.
+    """
+    given = ", ".join(f"given{n}" for n in range(arguments))
+    checked = ", ".join(f"checked{n}" for n in range(arrays))
+    same = " and ".join(f"given{n} is checked{n}" for n in range(arrays))
+    return eval(
+        f"lambda code, again, {checked}: lambda {given}: (code if {same} else again)({given})"
+    )
+
+
+def _traits(values: tuple[Any, ...]) -> Any:
+    """Returns all that decides a tuple's Numba type, in a small part of `numba.typeof`'s time."""
+    traits: list[Any] = [type(values)]
+    for value in values:
+        if isinstance(value, np.ndarray):
+            traits += value.dtype, value.ndim, value.flags.num
+        else:
+            traits.append(_traits(value) if isinstance(value, tuple) else type(value))
+    return tuple(traits)
 
 
 def _modules_of_tuples(values: tuple[Any, ...]) -> Iterator[str]:

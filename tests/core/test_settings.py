@@ -36,7 +36,7 @@ def test_every_other_argument_reads_back_and_is_refused_with_advice(name):
     kinds = {type(owner), sa.CBIM if isinstance(owner, sa.CBIM) else type(owner)}
     settings = {setting for kind in kinds for setting in inspect.signature(kind).parameters}
     for setting in settings - {"settings"}:
-        value = vars(owner)[setting]
+        value = getattr(owner, setting)
         setattr(owner, setting, value)
         with pytest.raises(
             ValueError if setting in LIVE else AttributeError, match=setting

@@ -46,6 +46,7 @@ class Agent(SharedArrayOwner):
         self.motors = Motors(action_space_of(env), motor_bins, self._DEFAULT_BINS)
         self.motor_bins = self.motors.bins
         self.sensors = Sensors(env.observation_space)
+        self._read = self.sensors.read
         self.seed = None if seed is None else check_integer("seed", seed)
         self.num_timesteps = 0
         self._generator = np.random.default_rng(self.seed)
@@ -170,7 +171,7 @@ class Agent(SharedArrayOwner):
                 action = None
             if interrupts:
                 break
-        episode.pause(self.env, action, self.sensors.read(observation))
+        episode.pause(self.env, action, self._read(observation))
         return self.num_timesteps - first
 
     def _begin(self, observation: Any) -> Any:

@@ -98,9 +98,13 @@ class Motors:
         else:
             raise ValueError(f"motor_bins is for a Box of actions, but the actions are {space}")
         self._ranges = np.column_stack([low, np.where(self._spans, self._spans, 1), levels])
-        self._limits = self._ranges.tolist()
+        self._limits = [
+            (*limits, count)
+            for limits, count in zip(self._ranges[:, :2].tolist(), levels, strict=True)
+        ]
         self.count = math.prod(levels)
         self.is_plain = isinstance(space, spaces.Discrete) and bool(space.start == 0)
+        self._plain_count = self.count * self.is_plain
 
     @property
     def levels(self) -> Array:
@@ -136,19 +140,24 @@ class Motors:
         inside = (values >= low) & (values <= high)
         return bool(inside.all() and not (self._is_whole and (values % 1).any()))
 
-    def command(self, action: Any) -> list[float]:
-        """Returns the command of one action."""
-        return list(map(_command_of, self._values(action), self._limits))
+    def write_command(self, action: Any, command: Array) -> None:
+        """Writes the command of one action."""
+        if self._plain_count:
+            command[0] = self.number(action)
+        else:
+            command[:] = list(map(_command_of, self._values(action), self._limits))
 
     def number(self, action: Any) -> int:
         """Returns the place of an action among the `count` commands."""
-        if self.is_plain and isinstance(action, _INTEGERS) and 0 <= action < self.count:
+        if isinstance(action, _INTEGERS) and 0 <= action < self._plain_count:
             return int(action)
         return number_of(self._values(action), self._limits)
 
     def actions(self, commands: Array) -> Array:
         """Returns the action of each command. A level of a Box is the middle of its bin."""
         low, _, levels = self._ranges.T
+        if self._plain_count:
+            return commands[:, 0].astype(self.space.dtype)
         shares = np.where(levels, (commands + 0.5) / np.maximum(levels, 1), commands)
         values = shares * self._spans + low
         if self._is_whole:

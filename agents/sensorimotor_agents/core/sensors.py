@@ -1,5 +1,7 @@
 """Turns Gymnasium's observations into the vectors that learners work on."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -22,6 +24,7 @@ class Sensors:
         flat_space: The Box that those vectors lie in.
         size: Their length.
         is_flat: Whether an observation is such a vector already.
+        read: Returns one observation as a vector.
     """
 
     def __init__(self, space: spaces.Space[Any]) -> None:
@@ -37,10 +40,9 @@ class Sensors:
         assert isinstance(flat_space, spaces.Box)
         self.flat_space = flat_space
         self.is_flat = isinstance(space, spaces.Box) and len(space.shape) == 1
-
-    def read(self, observation: Any) -> Any:
-        """Returns one observation as a vector."""
-        return observation if self.is_flat else spaces.flatten(self.space, observation)
+        self.read: Callable[[Any], Any] = (
+            np.asarray if self.is_flat else partial(spaces.flatten, space)
+        )
 
     def read_all(self, observations: Any) -> Array:
         """Returns a sequence of observations as a checked table."""

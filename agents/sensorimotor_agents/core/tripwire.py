@@ -13,7 +13,9 @@ class Tripwire:
 
     def __init__(self, env: gym.Env[Any, Any], name: str) -> None:
         self._env, self._name = env.unwrapped, name
-        self._hidden = vars(self._env).get(name)
+        usual = getattr(self._env, name)
+        is_inherited = getattr(usual, "__func__", None) is getattr(type(self._env), name)
+        self._hidden = None if is_inherited else usual  # Someone else's stand-in.
         setattr(self._env, name, self)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:

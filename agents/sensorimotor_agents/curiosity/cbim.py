@@ -54,6 +54,7 @@ from sensorimotor_gym.settings import guard_settings
 
 T = TypeVar("T")
 
+_LEARN_AND_CHOOSE = OBSERVE | LEARN | CHOOSE
 MAX_CONTEXT = 16_384
 _MOST_ONE_HOT = 256
 """Where contexts would pass their limit, a motor with more levels is written as two digits."""
@@ -134,6 +135,8 @@ class CBIM(Agent):
         self.random_run = self._change_random_run(random_run)
         self.candidates = self._change_candidates(candidates)
         self._stream = self._new_stream(self._generator)
+        self._write_command = self.motors.write_command
+        self._sizes = self._stream._arrays.sizes
 
     @locked
     def forecast(self, observations: Any, actions: Any, episode_starts: Any = None) -> Array:
@@ -201,18 +204,16 @@ class CBIM(Agent):
         arrays = self._arrays_of(context)
         orders = OBSERVE | (LEARN if learn else 0) | (BEGIN if action is None else 0)
         with self._lock:
-            if action is not None and self.motors.is_plain:
-                arrays.command[0] = self.motors.number(action)
-            elif action is not None:
-                arrays.command[:] = self.motors.command(action)
-            self._order(context, self.sensors.read(observation), orders)
+            if action is not None:
+                self._write_command(action, arrays.command)
+            self._order(context, self._read(observation), orders)
             _, _, error, progress, region, _ = arrays.status.item()
         return error, progress, region
 
     @locked
     def choose(self, context: StreamState) -> Any:
         """Returns the action that curiosity would take next in a stream."""
-        return self._act(context, self._arrays_of(context).reading, CHOOSE)
+        return self._order(context, self._arrays_of(context).reading, CHOOSE)
 
     def _change_random_action_rate(self, value: Any) -> float:
         return self._put("random_action_rate", check_number("random_action_rate", value, 0, 1))
@@ -231,40 +232,34 @@ class CBIM(Agent):
         return value
 
     def _begin(self, observation: Any) -> Any:
-        orders = BEGIN | OBSERVE | LEARN | CHOOSE
-        return self._act(self._stream, self.sensors.read(observation), orders)
+        return self._order(self._stream, self._read(observation), BEGIN | _LEARN_AND_CHOOSE)
 
     def _advance(self, observation: Any, reward: Any, terminated: bool) -> Any:
-        return self._act(self._stream, self.sensors.read(observation), OBSERVE | LEARN | CHOOSE)
+        return self._order(self._stream, self._read(observation), _LEARN_AND_CHOOSE)
 
     def _decide(self, stream: StreamState, reading: Any, start: bool, deterministic: bool) -> Any:
         self._arrays_of(stream)
         orders = OBSERVE | CHOOSE | BEGIN * bool(start) | GREEDY * deterministic
-        return self._act(stream, reading, orders)
+        return self._order(stream, reading, orders)
 
     def _arrays_of(self, stream: Any) -> StreamArrays:
-        if type(stream) is not StreamState or stream._arrays.sizes != self._stream._arrays.sizes:
+        if type(stream) is not StreamState or stream._arrays.sizes != self._sizes:
             raise ValueError("this state or context comes from another kind of agent, or env")
         return stream._arrays
 
-    def _act(self, stream: StreamState, reading: Any, orders: int) -> Any:
-        number = self._order(stream, reading, orders)
-        if self._actions is None:
-            return self.motors.actions(stream._arrays.command[None])[0, ...]
-        return self._actions[number]
-
-    def _order(self, stream: StreamState, reading: Any, orders: int) -> int:
-        """Runs the kernel on a flat observation, and returns the number of the stream's command."""
+    def _order(self, stream: StreamState, reading: Any, orders: int) -> Any:
+        """Runs the kernel on a flat observation, and returns the action, if it chose one."""
         arrays = stream._arrays
         if getattr(reading, "shape", None) != arrays.reading.shape:
             reading = check_observations([reading], self.sensors.size)[0]
-        arrays.reading[:] = reading
-        number: int
+        arrays.reading[...] = reading
         while (number := stream._step.call(self._state, arrays, orders)) < 0:
             if number == BAD_READING:
                 check_observations([reading], self.sensors.size)  # This raises, naming the value.
             self._state = self._state._replace(regions=make_room(self._state.regions))
-        return number
+        if self._actions is not None:
+            return self._actions[number]
+        return self.motors.actions(arrays.command[None])[0, ...] if orders & CHOOSE else None
 
     def _lay_out_contexts(self) -> tuple[list[int], int]:
         """Returns each motor's base and the size of a context. One-hot is used wherever it fits."""

@@ -1,6 +1,6 @@
 """Regions of sensorimotor space, as the nodes of an Equilibrium Growing Neural Gas."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import NamedTuple
 
 import numpy as np
@@ -68,7 +68,7 @@ class GasRegions:
     def build(self, shape: Shape) -> Gas:
         """Returns an empty gas."""
         settings = np.zeros(1, SETTINGS)
-        for name in vars(self).keys() & set(SETTINGS.names or ()):
+        for name in {field.name for field in fields(self)} & set(SETTINGS.names or ()):
             settings[name] = getattr(self, name)
         settings[["split_factor", "error_decay"]] = SPLIT_FACTOR, ERROR_DECAY
         settings["quick_start"] = True

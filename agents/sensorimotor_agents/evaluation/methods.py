@@ -63,7 +63,8 @@ def _flat(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     columns: dict[str, Any] = {}
     for name, value in settings.items():
         if dataclasses.is_dataclass(value):
-            columns |= _flat(vars(value), f"{prefix}{name}.")
+            fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+            columns |= _flat(fields, f"{prefix}{name}.")
         else:
             plain = value is None or isinstance(value, str | int | float)
             columns[prefix + name] = value if plain else repr(value)

@@ -22,7 +22,7 @@ class GraphView(SharedArrayOwner):
     def n_nodes(self) -> int:
         """The number of nodes."""
         graph = self._graph
-        return 0 if graph is None else int(graph.tally["nodes"][0])
+        return 0 if graph is None else int(graph.tally["nodes"].item())
 
     @property
     @locked

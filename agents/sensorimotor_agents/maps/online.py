@@ -75,7 +75,8 @@ class OnlineMap(GraphView):
             learn: Whether the map may change.
         """
         with self._lock:
-            if getattr(context, "_map", None) is not self or context._n_fits != self._n_fits:
+            is_own = type(context) is StreamState and context._map is self
+            if not is_own or context._n_fits != self._n_fits:
                 self._adopt(context)
             observations, previous_actions, nodes = context._as_stream(observation, self._sensors)
             if action is None:
@@ -87,7 +88,7 @@ class OnlineMap(GraphView):
             if not learn:
                 self._track(context, observations, previous_actions, nodes)
             elif self._is_routine():
-                self._learn(context, observations, previous_actions, nodes)
+                self._take(context, observations, previous_actions, nodes)
             else:
                 with postponed_interrupt():
                     self._sensors = observations.shape[1]
@@ -157,6 +158,12 @@ class OnlineMap(GraphView):
         """Like `_learn`, but changes only the stream's state."""
         raise NotImplementedError
 
+    def _take(
+        self, state: StreamState, observations: Array, previous_actions: Array, nodes: Array
+    ) -> None:
+        """Like `_learn`, for steps that are routine."""
+        raise NotImplementedError
+
     def _is_routine(self) -> bool:
         """Says whether learning one step is a kernel's work alone, which Ctrl-C cannot split."""
         raise NotImplementedError
@@ -199,7 +206,8 @@ class OnlineMap(GraphView):
         old = self._graph
         self._graph = new_graph(origin, 1 / units, self._emphasis(), self.max_nodes)
         if old is not None:
-            self._graph.tally[["next_id", "refusal"]] = old.tally[["next_id", "refusal"]]
+            for name in ("next_id", "refusal"):
+                self._graph.tally[name] = old.tally[name]
         self._restarts += 1
 
     @contextlib.contextmanager

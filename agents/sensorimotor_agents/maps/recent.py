@@ -21,8 +21,8 @@ class Steps(NamedTuple):
     def apart(self, key: int) -> tuple[tuple[Array, Array], tuple[Array, Array]]:
         """Returns the observations and previous actions of all other streams, then of this one."""
         own = self.streams == key
-        others = self.observations[~own], self.previous_actions[~own]
-        return others, (self.observations[own], self.previous_actions[own])
+        others = self.observations.compress(~own, axis=0), self.previous_actions[~own]
+        return others, (self.observations.compress(own, axis=0), self.previous_actions[own])
 
 
 class Recent(ArrayOwner):
@@ -57,5 +57,5 @@ class Recent(ArrayOwner):
         """Returns the steps, with a start wherever another stream begins."""
         order = np.argsort(self.streams[: self.size], kind="stable")
         streams, previous_actions = self.streams[order], self.previous_actions[order]
-        previous_actions[np.diff(streams, prepend=-1) != 0] = START
-        return Steps(self.observations[order], previous_actions, streams)
+        previous_actions[:1] = previous_actions[1:][streams[1:] != streams[:-1]] = START
+        return Steps(self.observations.take(order, axis=0), previous_actions, streams)

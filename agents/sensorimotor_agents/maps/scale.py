@@ -23,8 +23,8 @@ def estimate_units(observations: Array, previous_actions: Array) -> Array | None
     nothing moved.
     """
     changes = np.abs(np.diff(observations, axis=0))
-    changes[changes < _FINEST] = 0
-    within_episodes = changes[previous_actions[1:] != START]
+    changes *= changes >= _FINEST
+    within_episodes = changes.compress(previous_actions[1:] != START, axis=0)
     changes = within_episodes if within_episodes.any() else changes
     if not changes.any():
         return None
@@ -81,9 +81,9 @@ def _repeated(points: Array) -> Array:
     """Returns one of each point that occurs more than once."""
     # Sorting by one irregular mix of the sensors brings equal points together, however many.
     mixes = (points * np.cos(np.arange(points.shape[1]))).sum(axis=1)
-    ordered = points[np.argsort(mixes)]
+    ordered = points.take(np.argsort(mixes), axis=0)
     again = np.append(False, (ordered[1:] == ordered[:-1]).all(axis=1))
-    second_sightings: Array = ordered[1:][again[1:] & ~again[:-1]]
+    second_sightings: Array = ordered[1:].compress(again[1:] & ~again[:-1], axis=0)
     return second_sightings
 
 

@@ -38,16 +38,15 @@ class StreamState(ArrayOwner):
         """Returns an observation as a checked table, with space for its action and its node."""
         # The usual step reuses the last one's arrays; all else goes through the full checks.
         try:
-            observations, previous_actions, nodes, shape = self._row
-            observations[0] = observation
+            stream, reading, shape = self._row
+            reading[...] = observation
             fine = observation.shape == shape and shape[0] == sensors
         except (AttributeError, TypeError, ValueError):
             fine = False
-        if not (fine and self._check.call(observations)):
-            checked = check_observations([observation], sensors)
-            if self._row is None or checked.shape[1:] != shape:
-                observations = np.empty_like(checked)
-                previous_actions, nodes = np.zeros((2, 1), np.int64)
-                self._row = observations, previous_actions, nodes, checked.shape[1:]
-            observations[:] = checked
-        return observations, previous_actions, nodes
+        if not (fine and self._check.call(reading)):
+            (checked,) = check_observations([observation], sensors)
+            if self._row is None or checked.shape != shape:
+                stream = np.empty((1, len(checked))), *np.zeros((2, 1), np.int64)
+                self._row = stream, stream[0][0], checked.shape
+            self._row[1][...] = checked
+        return stream  # type: ignore[no-any-return]

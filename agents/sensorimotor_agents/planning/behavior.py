@@ -79,12 +79,12 @@ class BehaviorPolicy:
             self.rewarded_at = stream.steps
         if start or not self.exploiting or stream.node not in (usual, NONE):
             self.plans_are_stale = True
-        self._rewards.learn(self._map, (source, action, stream.node), reward, ended)
-        self.follow_restart()
+        if self._rewards.learn(self._map, (source, action, stream.node), reward, ended):
+            self.follow_restart()
 
     def follow_restart(self) -> bool:
         """Catches up if the map's nodes are all new, and says whether they are."""
-        if self._rewards.is_up_to_date(self._map):
+        if self._rewards.graph_number == self._map.graph_number:
             return False
         self.explorer = Explorer(self.planner.n_actions)
         self.surprise_rate = 0.0

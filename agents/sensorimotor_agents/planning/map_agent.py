@@ -110,13 +110,13 @@ class MapAgent(Agent):
             return super()._run(steps, interrupts)
 
     def _begin(self, observation: Any) -> Any:
-        self._behavior.begin(self.sensors.read(observation))
+        self._behavior.begin(self._read(observation))
         return self._go_on()
 
     def _advance(self, observation: Any, reward: Any, terminated: bool) -> Any:
         if not math.isfinite(reward := float(reward)):
             raise ValueError(f"the env's reward must be a finite number, got {reward}")
-        behavior, reading = self._behavior, self.sensors.read(observation)
+        behavior, reading = self._behavior, self._read(observation)
         behavior.learn(reading, behavior.stream.action, reward, bool(terminated))
         return self._go_on()
 
@@ -128,13 +128,14 @@ class MapAgent(Agent):
         return StreamState(self.map._new_state())
 
     def _decide(self, stream: StreamState, reading: Any, start: bool, deterministic: bool) -> Any:
-        if type(stream) is not StreamState or stream.action >= self.motors.count:
+        if type(stream) is not StreamState or stream.action >= len(self._actions):
             raise ValueError("this state comes from another kind of agent, or env")
-        with self.map._lock:
-            if not self.map.n_nodes:
+        learner = self.map
+        with learner._lock:
+            if learner._graph is None:
                 raise ValueError("this MapAgent has learned nothing yet; call learn first")
             self._follow_restart()
-            stream.follow(self.map, reading, start, False, self._behavior.is_steady)
+            stream.follow(learner, reading, start, False, self._behavior.is_steady)
             action = self._planner.best_action(stream)
             if action is None:
                 # With no way known it wanders; deterministically, by the number of the step.

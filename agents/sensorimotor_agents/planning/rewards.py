@@ -39,22 +39,23 @@ class Rewards:
     ends: tuple[int, ...] = ()
     kept: "array.array[float]" = field(default_factory=lambda: array.array("d"))
 
-    def learn(self, learner: SensorimotorMap, link: Link, reward: float, ended: bool) -> None:
-        """Takes note of a step that the map has just learned. At a start the action is START."""
+    def learn(self, learner: SensorimotorMap, link: Link, reward: float, ended: bool) -> bool:
+        """Takes note of a step that the map has just learned, and says whether that restarted it.
+
+        At a start the action is START.
+        """
         is_new = link[2] not in self.arrivals
         self._record(link, reward, ended)
         if is_new and learner.is_outgrown_by(self.arrivals):
             self._keep_only(set(learner.node_ids.tolist()))
-        if learner.may_restart or not self.is_up_to_date(learner):
+        restarted = self.graph_number != learner.graph_number
+        if restarted or learner.may_restart:
             self.kept.extend((link[1], reward, ended))
             if len(self.kept) > 6 * _MOST_KEPT_STEPS:
                 del self.kept[: 3 * _MOST_KEPT_STEPS]
         elif self.kept:
             del self.kept[:]
-
-    def is_up_to_date(self, learner: SensorimotorMap) -> bool:
-        """Says whether the map's nodes still have the ids that are used here."""
-        return self.graph_number == learner.graph_number
+        return restarted
 
     def renumber(self, learner: SensorimotorMap, stream: StreamState) -> None:
         """Finds the kept steps' rewards again, on the map's new nodes.

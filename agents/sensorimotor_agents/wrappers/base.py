@@ -43,6 +43,7 @@ class LearningWrapper(Learning, gym.Wrapper[Any, Any, Any, Any], gym.utils.Recor
         self.frozen = False
         self._follower = follower
         self._started = self._ended = False
+        self._inner = env
         self._linked = False  # Whether the learner has seen the env's latest observation.
         self._overlay = Overlay(env, self._paint, follower.describe)
 
@@ -61,7 +62,7 @@ class LearningWrapper(Learning, gym.Wrapper[Any, Any, Any, Any], gym.utils.Recor
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
         """Takes an action, and shows the outcome to the learner."""
         linked, self._linked = self._linked, False  # It stays so after an error, or Ctrl-C.
-        observation, reward, terminated, truncated, info = self.env.step(action)
+        observation, reward, terminated, truncated, info = self._inner.step(action)
         ended = terminated or truncated
         # After an end, a step that is no end is taken for an inner wrapper's automatic reset.
         moved = linked and (ended or not self._ended)

@@ -26,14 +26,15 @@ class Bonus:
         self.scale = check_number("scale", scale)
         return self.scale
 
-    def pay(self, interest: float, place: int, seen: Counter[int]) -> float:
+    def pay(self, interest: float, place: int, seen: dict[int, int]) -> float:
         """Returns the reward of a step. `seen` counts the places of the stream's episode so far."""
         if len(seen) > _HORIZON:
             seen.clear()
-        seen[place] += 1
-        interest = max(interest, 0.0) / seen[place] ** 2
-        self._steps += 1
-        self._mean += (interest - self._mean) / min(self._steps, _HORIZON)
+        visits = seen[place] = seen.get(place, 0) + 1
+        interest = interest / visits**2 if interest > 0 else 0.0
+        if self._steps < _HORIZON:
+            self._steps += 1
+        self._mean += (interest - self._mean) / self._steps
         return self.scale * MEAN_BONUS * min(interest / self._mean, _CAP) if interest else 0.0
 
 

@@ -1,6 +1,5 @@
 """What a wrapper does with one stream's steps, whether it wraps one env or many."""
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import Any, Protocol
 
@@ -48,16 +47,18 @@ class MapFollower:
         motor_bins: int | Sequence[int] | None,
         bonus: CountBonus,
     ) -> None:
-        self._sensors = Sensors(observation_space)
+        sensors = Sensors(observation_space)
+        self._read = sensors.read
         self._motors = Motors(action_space, motor_bins, DEFAULT_MOTOR_BINS)
+        self._plain_count = self._motors.count * self._motors.is_plain  # Those need no lookup.
         self._learner = check_map(learner, self._motors)
         self.context = learner.new_context()
         self._use_estimate = check_choice("use_estimate", use_estimate, [False, True])
         self._bonus = bonus
         self.space = observation_space
-        self._seen: Counter[int] = Counter()
+        self._seen: dict[int, int] = {}
         if use_estimate:
-            flat = self._sensors.flat_space
+            flat = sensors.flat_space
             dtype: Any = np.float64 if flat.dtype == np.float64 else np.float32
             self.space = gym.spaces.Box(
                 flat.low.astype(dtype), flat.high.astype(dtype), dtype=dtype
@@ -67,11 +68,12 @@ class MapFollower:
         self, observation: Any, action: Any, reward: Any, info: dict[str, Any], learn: bool
     ) -> tuple[Any, Any]:
         """Reports the node, and returns the observation or its estimate, with any count bonus."""
-        learner, reading = self._learner, self._sensors.read(observation)
+        learner, reading = self._learner, self._read(observation)
         node = NONE  # A frozen map that has learned nothing passes readings through.
         if learn or learner.n_nodes:
-            number = None if action is None else self._motors.number(action)
-            node = learner.step(self.context, reading, number, learn)
+            if not (action is None or (type(action) is int and 0 <= action < self._plain_count)):
+                action = self._motors.number(action)
+            node = learner.step(self.context, reading, action, learn)
         info["node"] = node
         if self._bonus.scale:
             bonus = self._count(node, action is None) if learn else 0.0
@@ -113,7 +115,7 @@ class CuriosityFollower:
         self._agent = agent
         self._bonus = bonus
         self.context = agent.new_context()
-        self._seen: Counter[int] = Counter()
+        self._seen: dict[int, int] = {}
 
     def follow(
         self, observation: Any, action: Any, reward: Any, info: dict[str, Any], learn: bool
@@ -144,7 +146,8 @@ class CuriosityFollower:
 def _pay(reward: Any, name: str, bonus: float, info: dict[str, Any]) -> float:
     """Returns the reward with a bonus, and reports that beside those of any wrappers inside."""
     total = float(reward)
-    if "count_reward" not in info and "curiosity_reward" not in info:
-        info["task_reward"] = total
-    info[name] = info.get(name, 0.0) + bonus
+    if "count_reward" in info or "curiosity_reward" in info:
+        info[name] = info.get(name, 0.0) + bonus
+    else:
+        info["task_reward"], info[name] = total, bonus
     return total + bonus

@@ -46,7 +46,8 @@ class VecLearningWrapper(Learning, VecEnvWrapper):
         self._linked = False  # Whether the learner has seen the workers' latest observations.
         self.frozen = False
         super().__init__(venv, getattr(self._followers[0], "space", venv.observation_space))
-        vars(self).update(settings, scale=bonus.scale)
+        for name, value in (settings | {"scale": bonus.scale}).items():
+            setattr(self, name, value)
 
     def frozen_copy(self, venv: VecEnv) -> Self:
         """Wraps envs for evaluation. They see the learner as it grows, and never change it."""

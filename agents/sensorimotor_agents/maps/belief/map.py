@@ -166,8 +166,11 @@ class BeliefMap(SensorimotorMap):
             beam = context._place = new_beam(len(graph.gains))
         if self._actions_seen > len(self._model.shifts):
             self._model = with_actions(self._model, self.actions_seen)
-        stream = self._model, beam, observations, arrivals, nodes, trace
-        while (first := context._follow.call(graph, *stream, first, learn, last)) != FINISHED:
+        while (
+            first := context._follow.call(
+                graph, self._model, beam, observations, arrivals, nodes, trace, first, learn, last
+            )
+        ) != FINISHED:
             graph = self._make_room()
 
     def _upkeep(self, context: StreamState) -> None:

@@ -25,9 +25,9 @@ def new_graph(origin: Array, gains: Array, emphasis: Array, max_nodes: int) -> G
             weigh the parts' squared distances.
         max_nodes: The most nodes that the graph will hold.
     """
-    frame = np.array([np.tile(origin, len(emphasis)), np.outer(np.sqrt(emphasis), gains).ravel()])
+    frame = np.array([[origin] * len(emphasis), np.sqrt(emphasis)[:, None] * gains]).reshape(2, -1)
     tally = np.zeros(1, TALLY)
-    tally[["free_node", "free_link", "max_nodes"]] = NONE, NONE, max_nodes
+    tally["free_node"], tally["free_link"], tally["max_nodes"] = NONE, NONE, max_nodes
     width = frame.shape[1]
     empty = np.zeros(0, NODE), np.zeros((0, width)), np.zeros(0, LINK)
     return with_room(Graph(tally, *empty, gains, np.zeros(width), new_index(0, frame)))
@@ -44,12 +44,14 @@ def has_room(graph: Graph) -> bool:
 
 def with_room(graph: Graph, nodes: int = 1, links: int = _LINKS_A_STEP) -> Graph:
     """Returns the graph with at least that many free slots, at least doubling what is short."""
-    tally = graph.tally.copy()
-    graph = graph._replace(tally=tally)
-    if tally["links"][0] + links > len(graph.links):
+    tally = graph.tally
+    short_of_links = tally["links"][0] + links > len(graph.links)
+    short_of_nodes = bool(tally["nodes"][0] + nodes > len(graph.nodes))
+    if short_of_links or short_of_nodes:  # The old graph stays whole, in case of Ctrl-C.
+        graph = graph._replace(tally=(tally := tally.copy()))
+    if short_of_links:
         grown = _grown(graph.links, max(links, 256), "target", tally["free_link"])
         graph = graph._replace(links=grown)
-    short_of_nodes = bool(tally["nodes"][0] + nodes > len(graph.nodes))
     if short_of_nodes:
         grown = _grown(graph.nodes, max(nodes, 64), "id", tally["free_node"])
         vectors = np.zeros((len(grown), len(graph.query)))
@@ -66,7 +68,8 @@ def _grown(records: Array, least: int, marker: str, free_head: Array) -> Array:
     grown = np.zeros(old + max(old, least), records.dtype)
     grown[:old] = records
     grown[marker][old:] = NONE
-    grown["next"][old:] = np.append(np.arange(old + 1, len(grown)), free_head)
+    grown["next"][old:] = np.arange(old + 1, len(grown) + 1)
+    grown["next"][-1] = free_head[0]
     free_head[0] = old
     return grown
 

@@ -180,17 +180,21 @@ class GrowingMap(SensorimotorMap):
         observations: Array,
         previous_actions: Array,
         nodes: Array,
-        learn: bool,
+        learn: bool = True,
     ) -> None:
         graph = self._graph or graph_of(self)
         place = state._place
         if place is None:
             place = state._place = new_place(len(graph.gains))
-        run, rule = state._follow, self._rule
-        done = run.call(rule, graph, place, observations, previous_actions, nodes, 0, learn)
-        while done < len(nodes):
+        done = 0
+        while (
+            done := state._follow.call(
+                self._rule, graph, place, observations, previous_actions, nodes, done, learn
+            )
+        ) < len(nodes):
             graph = self._make_room()
-            done = run.call(rule, graph, place, observations, previous_actions, nodes, done, learn)
+
+    _take = _run
 
     def _calibrate(
         self, state: StreamState, observations: Array, previous_actions: Array, nodes: Array
@@ -210,7 +214,8 @@ class GrowingMap(SensorimotorMap):
                 self._start(seen.observations[0], units)
                 owners = self._new_state(), state
                 for owner, part in zip(owners, seen.apart(state._key), strict=True):
-                    self._run(owner, *part, np.empty_like(part[1]), True)
+                    if len(part[1]):
+                        self._run(owner, *part, np.empty_like(part[1]), True)
             nodes[steps - 1] = state._place.cursor["id"][0]
         if due == SCALE_CHECKS[-1]:
             self._recent = None
