@@ -125,6 +125,13 @@ def agents() -> None:
         pair = kind(gym.make(env_id), seed=7).learn(5000), PPO("MlpPolicy", gym.make(env_id))
         compare(kind.__name__, *(playing(agent, gym.make(env_id)) for agent in pair))
 
+    header("Steps through `make_native_vec_env`", "`make_vec_env`")
+    for env_id, copies in [(MAZE, 256), (CAMERA, 256), (MAZE, 8)]:
+        jobs = [
+            sb3_stepping(make(env_id, copies)) for make in (sa.make_native_vec_env, make_vec_env)
+        ]
+        compare(f"{env_id}, {copies} copies", *jobs, 10 if copies == 256 else None, rounds=2)
+
     header("Steps of 8 mazes in a `DummyVecEnv`", f"8 bare {LAKE}")
     for envs in (
         sa.VecMapWrapper(make_vec_env(MAZE, 8), sa.TMGWR()),

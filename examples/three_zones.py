@@ -46,8 +46,8 @@ def learning_curve(seed: int, steps: int, **settings: Any) -> np.ndarray:
     middle = np.abs(actions[:-1, 2]) <= 1 / 3
     agent, curve = MemoryCBIM(ThreeZones(), seed=seed, **settings), []
     for _ in range(steps // 100):
-        guesses = agent.learn(100).forecast(observations, actions[:-1])
-        curve.append(np.square(guesses - observations[1:])[middle].sum(axis=1).mean())
+        forecasts = agent.learn(100).forecast(observations, actions[:-1])
+        curve.append(np.square(forecasts - observations[1:])[middle].sum(axis=1).mean())
     return np.array(curve)
 
 

@@ -1,14 +1,13 @@
 """The native vector env of every world."""
 
 import operator
-from collections import deque
 from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
-from gymnasium.envs.registration import load_env_creator
+from gymnasium.envs.registration import EnvSpec, load_env_creator
 from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
@@ -55,7 +54,7 @@ class WorldVectorEnv(SharedArrayOwner, gym.vector.VectorEnv[Array, Any, Any]):
         self.render_mode = settings.get("render_mode")
         check_choice("a vector env's render_mode", self.render_mode, [None, "rgb_array", "ansi"])
         settings.pop("disable_env_checker", None)  # An argument of gym.make, with nothing to do.
-        env = _creator(entry_point)(**settings)
+        env = creator_of(entry_point)(**settings)
         self.single: WorldEnv = env
         name = getattr(autoreset_mode, "value", autoreset_mode)
         modes = [mode.value for mode in AutoresetMode]
@@ -80,7 +79,8 @@ class WorldVectorEnv(SharedArrayOwner, gym.vector.VectorEnv[Array, Any, Any]):
         self._asks_each_time = not is_ours(type(env).world_for.__module__)
         self._everyone = np.ones(num_envs, bool)
         self._seeds = [-1] * num_envs
-        self._trails: list[deque[int]] = [deque(maxlen=TRAIL_LENGTH) for _ in range(num_envs)]
+        # A ring of each copy's latest states, by the step of its episode.
+        self._trails = np.zeros((num_envs, TRAIL_LENGTH if self.render_mode else 0), np.int64)
         self._ready = False
         self.np_random = np.random.default_rng()
 
@@ -118,7 +118,7 @@ class WorldVectorEnv(SharedArrayOwner, gym.vector.VectorEnv[Array, Any, Any]):
                 self._copies.ticks[n], self._seeds[n] = -1, own_seed
             self._restart(mask)
             self._ready = True
-            self._remember(mask)
+            self._remember()
             return self._copies.readings.copy(), self._info(mask)
 
     def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
@@ -140,8 +140,8 @@ class WorldVectorEnv(SharedArrayOwner, gym.vector.VectorEnv[Array, Any, Any]):
                 info |= self._final_info(ended)
                 self._choose_worlds(ended, None)
                 self._restart(ended)
-            if self.render_mode is not None:
-                self._remember(self._everyone)
+            if self._trails.size:
+                self._remember()
             info["state"] = self._states()
             return (
                 copies.readings.copy(),
@@ -157,7 +157,13 @@ class WorldVectorEnv(SharedArrayOwner, gym.vector.VectorEnv[Array, Any, Any]):
             raise gym.error.ResetNeeded("render() needs a render_mode, and a reset() before it")
         with self._lock:
             worlds = self.get_attr("world")
-            return tuple(map(self.single.picture, worlds, self._trails, self._copies.readings))
+            trails = [
+                [ring[step % TRAIL_LENGTH] for step in range(last + 1)[-TRAIL_LENGTH:]]
+                for ring, last in zip(
+                    self._trails.tolist(), self._copies.steps.tolist(), strict=True
+                )
+            ]
+            return tuple(map(self.single.picture, worlds, trails, self._copies.readings))
 
     def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
         """Returns an attribute of each copy or, if that is a method, its result."""
@@ -257,27 +263,31 @@ class WorldVectorEnv(SharedArrayOwner, gym.vector.VectorEnv[Array, Any, Any]):
             "_final_info": ended.copy(),
         }
 
-    def _remember(self, moved: Array) -> None:
+    def _remember(self) -> None:
         """Keeps the trails that `render` shows."""
-        if self.render_mode is not None:
-            states = self._states().tolist()
-            for n in np.flatnonzero(moved):
-                if not self._copies.steps[n]:
-                    self._trails[n].clear()
-                self._trails[n].append(states[n])
+        if self._trails.size:
+            places = self._copies.steps % TRAIL_LENGTH
+            self._trails[np.arange(self.num_envs), places] = self._states()
 
 
-def _creator(entry_point: Any) -> Any:
+def creator_of(entry_point: Any) -> Any:
+    """Returns the class that an entry point is, or names."""
     return entry_point if callable(entry_point) else load_env_creator(entry_point)
 
 
+def has_native_batch(spec: EnvSpec) -> bool:
+    """Says whether an id came from `register_world`, and has no rules beyond its tables."""
+    if not str(spec.vector_entry_point).startswith(f"{__name__}:"):
+        return False
+    kind = creator_of(spec.entry_point)
+    return all(is_ours(getattr(kind, name, WorldEnv.step).__module__) for name in ("reset", "step"))
+
+
 def _make(env_id: str, num_envs: int = 1, **settings: Any) -> Any:
-    """Returns the native vector env or, if the class has rules beyond its tables, Gymnasium's."""
-    entry_point = gym.registry[env_id].entry_point
-    kind = _creator(entry_point)
-    methods = [getattr(kind, name, WorldEnv.step) for name in ("reset", "step")]
-    if all(is_ours(method.__module__) for method in methods):
-        return WorldVectorEnv(entry_point, num_envs, **settings)
+    """Returns the native vector env or, where that would miss some rules, Gymnasium's own."""
+    spec = gym.registry[env_id]
+    if has_native_batch(spec):
+        return WorldVectorEnv(spec.entry_point, num_envs, **settings)
     mode = AutoresetMode(settings.pop("autoreset_mode", AutoresetMode.NEXT_STEP))
     return gym.make_vec(env_id, num_envs, "sync", {"autoreset_mode": mode}, **settings)
 

@@ -8,8 +8,8 @@ import lazy_loader
 
 __getattr__, _, _names = lazy_loader.attach_stub(__name__, __file__)
 
-# `import *` and `help` load every name that is listed, and the Vec wrappers need an extra.
-__all__ = [name for name in _names if not name.startswith("Vec")]
+# `import *` and `help` load every name that is listed, and those of vector envs need an extra.
+__all__ = [name for name in _names if "vec" not in name.lower()]
 
 
 def __dir__() -> list[str]:

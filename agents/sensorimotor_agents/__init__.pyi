@@ -40,5 +40,6 @@ from .papers.reproduce import reproduce as reproduce
 from .planning.map_agent import MapAgent as MapAgent
 from .wrappers.curiosity import CuriosityWrapper as CuriosityWrapper
 from .wrappers.mapping import MapWrapper as MapWrapper
+from .wrappers.native import make_native_vec_env as make_native_vec_env
 from .wrappers.sb3 import VecCuriosityWrapper as VecCuriosityWrapper
 from .wrappers.sb3 import VecMapWrapper as VecMapWrapper

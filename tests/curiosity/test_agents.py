@@ -67,9 +67,9 @@ def test_a_second_learn_goes_on_from_the_first(kind):
 def test_forecast_is_causal_and_learns_nothing(kind):
     agent, untouched = (kind(make(TOY), seed=0).learn(1000) for _ in range(2))
     observations, actions, _ = random_walk(make(TOY), 200, seed=0).stream
-    guesses = agent.forecast(observations, actions)
-    assert guesses.shape == (200, 3)
-    np.testing.assert_array_equal(agent.forecast(observations[:51], actions[:50]), guesses[:50])
+    forecasts = agent.forecast(observations, actions)
+    assert forecasts.shape == (200, 3)
+    np.testing.assert_array_equal(agent.forecast(observations[:51], actions[:50]), forecasts[:50])
     broken = agent.forecast(observations, actions, np.arange(200) == 80)
     np.testing.assert_array_equal(broken[80:], agent.forecast(observations[80:], actions[80:]))
     np.testing.assert_equal(agent.learn(300).history, untouched.learn(300).history)
@@ -155,8 +155,8 @@ def test_bad_input_is_named():
 def test_a_region_with_no_expert_yet_borrows_the_nearest():
     agent = CBIM(make("ColorVision-v0"), candidates=1, seed=0).learn(300)
     assert agent.n_regions > len(set(agent.history.region))
-    guesses = agent.forecast(*random_walk(make("ColorVision-v0"), 500, 1).stream)
-    assert not (guesses == 0.5).all(axis=1).any()
+    forecasts = agent.forecast(*random_walk(make("ColorVision-v0"), 500, 1).stream)
+    assert not (forecasts == 0.5).all(axis=1).any()
 
 
 def test_another_agents_state_is_refused():

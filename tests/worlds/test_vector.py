@@ -58,7 +58,10 @@ def test_frames_match_and_bad_actions_change_nothing():
         with pytest.raises(ValueError, match=message):
             envs[0].step(actions)
     assert_same(*(env.step([1, 2, 1, 2, 0]) for env in envs))
-    np.testing.assert_equal(*(env.render() for env in envs))
+    for actions in np.random.default_rng(0).integers(4, size=(5, 11, 5)):
+        np.testing.assert_equal(*(env.render() for env in envs))
+        for each in actions:
+            assert_same(*(env.step(each) for env in envs))
 
 
 class Rings(WorldEnv):
