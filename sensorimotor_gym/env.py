@@ -1,10 +1,11 @@
 """Steps one copy of a world's tables, in plain Python."""
 
+import copy
 import math
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from operator import index
-from typing import Any, Protocol
+from typing import Any, Protocol, Self
 
 import gymnasium as gym
 import numpy as np
@@ -132,7 +133,7 @@ class WorldEnv(gym.Env[Array, Any]):
             self._draw_block(0)
         else:
             self._tick += 1
-            if changed or self._tick == _BLOCK:
+            if changed or self._tick >= _BLOCK:
                 self._draw_block(self._block_start + self._tick)
         starts = world.start_states
         self._state = int(starts[int(self._chances[self._tick] * len(starts))])
@@ -152,7 +153,7 @@ class WorldEnv(gym.Env[Array, Any]):
         if self._state < 0:
             raise gym.error.ResetNeeded("call reset() before step()")
         tick = self._tick = self._tick + 1
-        if tick == _BLOCK:
+        if tick >= _BLOCK:
             tick = self._draw_block(self._block_start + _BLOCK)
         if self._slips[tick] >= 0:
             move = self._slips[tick]
@@ -191,6 +192,9 @@ class WorldEnv(gym.Env[Array, Any]):
     def close(self) -> None:
         """Closes the window, if there is one."""
         self.screen.release()
+
+    def __copy__(self) -> Self:
+        return copy.deepcopy(self)
 
     def __getstate__(self) -> dict[str, Any]:
         views = dict.fromkeys(["_next_states", "_rewards", "_terminal", "_painter"])

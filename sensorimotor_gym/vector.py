@@ -19,7 +19,7 @@ from sensorimotor_gym.compiling.kernels import is_ours
 from sensorimotor_gym.env import TRAIL_LENGTH, WorldEnv
 from sensorimotor_gym.motors import MotorBox
 from sensorimotor_gym.rng import new_keys
-from sensorimotor_gym.settings import guard_settings
+from sensorimotor_gym.settings import Setting, guard_settings
 
 _NO_LIMIT = 2**62
 _REMAKE = "call gym.make_vec again"
@@ -170,7 +170,8 @@ class WorldVectorEnv(SharedArrayOwner, gym.vector.VectorEnv[Array, Any, Any]):
         if name == "render":
             return tuple(self.render())
         if name == "world":
-            return tuple(self._worlds[number] for number in self._copies.variants)
+            worlds = [world.frozen() for world in self._worlds]
+            return tuple(worlds[number] for number in self._copies.variants)
         if name == "np_random_seed":
             return tuple(self._seeds)
         if name in ("reset", "step", "np_random"):
@@ -185,6 +186,14 @@ class WorldVectorEnv(SharedArrayOwner, gym.vector.VectorEnv[Array, Any, Any]):
     def set_attr(self, name: str, values: Any) -> None:
         """Refuses, since the copies step shared tables that an attribute would not change."""
         raise AttributeError(f"{name} cannot be set on the copies; {_REMAKE} or, {_USE_SYNC}")
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        """Leaves a setting of the world to the single env, which refuses it."""
+        single = getattr(self, "single", None)
+        if isinstance(getattr(type(single), name, None), Setting) and not hasattr(type(self), name):
+            setattr(single, name, value)
+        else:
+            super().__setattr__(name, value)
 
     def _generators(self, seed: Any, mask: Array) -> dict[int, tuple[np.random.Generator, int]]:
         """Returns a generator and its seed for each copy that is to be seeded."""

@@ -112,6 +112,17 @@ def test_a_curious_agent_takes_as_many_actions_as_the_manual_says(kind):
     assert len(np.unique(agent.forecast(np.zeros((3, 1)), [0, 1, 65_280], np.ones(3, bool)))) == 3
 
 
+def test_an_env_may_change_its_action_in_place(tmp_path):
+    recorder = Recorder(gym.spaces.Box(-1, 1, (1,)))
+    env = gym.wrappers.TransformAction(recorder, lambda a: np.multiply(a, 3, out=a), None)
+    sa.MapAgent(env, seed=0).learn(100)
+    assert set(np.ravel(recorder.taken).round()) == {-2, 0, 2}
+    agent = sa.CBIM(env, seed=0).learn(50)
+    agent.save(tmp_path / "agent")
+    sa.CBIM.load(tmp_path / "agent", env).learn(1)
+    assert recorder.taken[-51:-1] == recorder.taken[-101:-51]
+
+
 def test_wrappers_take_what_the_bare_env_takes():
     def pendulum():
         return gym.wrappers.ClipAction(gym.make("Pendulum-v1"))
@@ -140,6 +151,9 @@ def test_a_walk_records_unlike_parts():
 
 
 def test_what_cannot_work_is_refused_with_the_reason():
+    unbounded = gym.spaces.Box(-np.inf, np.inf, (1,))
+    with pytest.raises(ValueError, match="needs finite bounds"):
+        sa.CBIM(gym.wrappers.TransformAction(gym.make("Pendulum-v1"), np.tanh, unbounded))
     with pytest.raises(ValueError, match=r"'mission' is a MissionSpace.*FilterObservation"):
         sa.CBIM(gym.make(MINIGRID))
     with pytest.raises(TypeError, match="wrap each copy"):

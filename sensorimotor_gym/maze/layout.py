@@ -5,7 +5,7 @@ from typing import Self, TypeAlias
 
 import numpy as np
 
-from sensorimotor_gym.arrays import Array
+from sensorimotor_gym.arrays import Array, read_only
 
 Cell: TypeAlias = tuple[int, int]
 
@@ -39,6 +39,10 @@ class Layout:
     walls: Array
     starts: tuple[Cell, ...] = ()
     goals: tuple[Cell, ...] = ()
+
+    def __post_init__(self) -> None:
+        for name in ("floor", "walls"):  # An env would not notice an edit.
+            object.__setattr__(self, name, read_only(getattr(self, name)))
 
     @classmethod
     def from_marks(cls, marks: Array) -> Self:

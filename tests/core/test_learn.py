@@ -13,7 +13,7 @@ from support import make
 def test_a_callback_follows_each_step_and_can_stop_learning(name):
     agent, seen = getattr(sa, name)(env_of(name), seed=0), []
     agent.learn(3, lambda variables, _: seen.append(variables["self"].num_timesteps))
-    agent.learn(2, lambda own: seen.append(own.num_timesteps), True)
+    agent.learn(2, lambda own, log=seen: log.append(own.num_timesteps) or 0.0, True)
     agent.learn(900, callback=lambda: np.int64(agent.num_timesteps) < 600)
     assert (seen, agent.num_timesteps) == ([1, 2, 3, 4, 5], 600)
     np.testing.assert_equal(

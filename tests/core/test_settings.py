@@ -76,3 +76,12 @@ def test_a_bonus_and_a_render_mode_take_effect():
     assert "A" in env.render()
     env.scale = 0
     assert env.step(1)[1] == 0
+
+
+def test_edits_that_nothing_would_notice_are_refused():
+    envs = gym.make_vec(MAZE, 2)
+    with pytest.raises(AttributeError, match="noise_variance cannot be changed"):
+        envs.noise_variance = 1
+    for array in (envs.single.world.rewards, envs.single.layout.walls, envs.single.positions):
+        with pytest.raises(ValueError, match="read-only"):
+            array[0] = 1

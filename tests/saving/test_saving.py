@@ -1,3 +1,4 @@
+import dataclasses
 import json
 import os
 import re
@@ -101,6 +102,22 @@ def test_a_subclass_keeps_what_it_added(tmp_path):
     Named("mine").learn(50).save(tmp_path / "agent")
     loaded = Named.load(tmp_path / "agent", env_of("CBIM"))
     assert (loaded.label, loaded.marks.tolist(), loaded.window) == ("mine", [0, 1, 2], 2)
+
+
+def test_added_attributes_and_fields_come_back_as_they_were(tmp_path):
+    @dataclasses.dataclass(kw_only=True, eq=False)
+    class Labelled(sa.TMGWR):
+        labels: dict
+
+    Labelled(labels={3: ("door", -np.inf)}).fit(*WALK.stream).save(tmp_path / "map")
+    assert Labelled.load(tmp_path / "map").labels == {3: ("door", -np.inf)}
+    agent = sa.MapAgent(env_of("MapAgent")).learn(9)
+    agent.map.visits = {7: [np.arange(2)]}
+    agent.save(tmp_path / "agent")
+    assert sa.MapAgent.load(tmp_path / "agent", agent.env).map.visits[7][0].tolist() == [0, 1]
+    agent.log = print
+    with pytest.raises(TypeError, match="cannot be saved"):
+        agent.save(tmp_path / "agent")
 
 
 def test_a_killed_save_leaves_no_draft_after_the_next(tmp_path):

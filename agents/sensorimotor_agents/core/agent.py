@@ -52,7 +52,8 @@ class Agent(SharedArrayOwner):
         self._generator = np.random.default_rng(self.seed)
         self._prediction_generator = np.random.default_rng(self._generator.integers(2**63))
         self._episode = Episode()
-        self._actions: Any = self._list_actions()
+        is_listed = 0 < self.motors.count <= MAX_ACTIONS
+        self._actions: Any = self.motors.all_actions() if is_listed else None
 
     def learn(
         self,
@@ -146,25 +147,19 @@ class Agent(SharedArrayOwner):
                 f"{self.motors.space}, but the env has {observation_space} and {action_space}"
             )
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)
-        self._actions = self._list_actions()  # Copies of them would be writable.
-
-    def _list_actions(self) -> list[Any] | None:
-        return self.motors.all_actions() if 0 < self.motors.count <= MAX_ACTIONS else None
-
     def _run(self, steps: int, interrupts: list[Any]) -> int:
         """Takes that many steps, or fewer after Ctrl-C, and returns how many."""
         episode, first = self._episode, self.num_timesteps
         action = episode.resume(self.env, self.sensors)
         step, advance = self.env.step, self._advance
+        is_array = not isinstance(self.motors.space, gym.spaces.Discrete)
         for _ in range(steps):
             if action is None:
                 episode = self._episode = Episode(int(self._generator.integers(2**31)))
                 action = self._begin(self.env.reset(seed=episode.seed)[0])
+            if episode.taken is not None:  # The env may change an array in place.
+                episode.taken.append(action.copy() if is_array else action)
             observation, reward, terminated, truncated, _ = step(action)
-            if episode.taken is not None:
-                episode.taken.append(action)
             action = advance(observation, reward, terminated)
             self.num_timesteps += 1
             if terminated or truncated:

@@ -1,5 +1,6 @@
 """An agent's unfinished episode."""
 
+import copy
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -62,7 +63,7 @@ class Episode:
             return False
         env.reset(seed=self.seed)
         for action in self.taken:
-            observation, _, terminated, truncated, _ = env.step(action)
+            observation, _, terminated, truncated, _ = env.step(copy.copy(action))
             if terminated or truncated:
                 return False
         return np.array_equal(sensors.read(observation), np.asarray(self.reading))

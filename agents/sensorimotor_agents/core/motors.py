@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from gymnasium.wrappers import ClipAction
 
 from sensorimotor_agents.core.streams import MAX_ACTIONS
 from sensorimotor_gym.arrays import Array, read_only
@@ -47,15 +48,17 @@ def _encode(values: Array, ranges: Array, is_box: bool) -> int:
     return len(values)
 
 
-def action_space_of(env: Any) -> Any:
-    """Returns an env's action space or, for a Box with no bounds, the one that it is clipped to."""
+def action_space_of(env: Any, clips: bool = False) -> Any:
+    """Returns an env's action space or, if that has no bounds, the one that `ClipAction` clips to.
+
+    `clips` says that a `ClipAction` is known to lie outside `env.env`.
+    """
     space = found = env.action_space
-    while isinstance(found, spaces.Box) and found.shape == space.shape:
-        if found.is_bounded():
-            return found
-        env = getattr(env, "env", None)
-        found = getattr(env, "action_space", None)
-    return space
+    while isinstance(found, spaces.Box) and not found.is_bounded() and hasattr(env, "env"):
+        clips |= isinstance(env, ClipAction)
+        env = env.env
+        found = env.action_space
+    return found if clips and found.shape == space.shape else space
 
 
 @guard_settings(
@@ -165,18 +168,21 @@ class Motors:
         actions: Array = values.astype(self.space.dtype)
         return actions.reshape(len(commands), *(self.space.shape or ()))
 
-    def all_actions(self) -> list[Any]:
-        """Returns the action of every command, in the order of `number`."""
+    def all_actions(self) -> Any:
+        """Returns a list of the action of every command, in the order of `number`."""
         self.check_count()
         numbers, digits = np.arange(self.count), []
         for levels in self.levels[::-1]:
             numbers, digit = np.divmod(numbers, levels)
             digits.append(digit)
-        return self.as_list(self.actions(np.column_stack(digits[::-1])))
+        actions = self.actions(np.column_stack(digits[::-1]))
+        return (
+            self.as_list(actions) if isinstance(self.space, spaces.Discrete) else _Copies(actions)
+        )
 
     def as_list(self, actions: Array) -> list[Any]:
         """Returns a table of actions as an env takes them. Python's int stands for int64."""
-        actions = read_only(actions.astype(self.space.dtype))
+        actions = actions.astype(self.space.dtype)
         if isinstance(self.space, spaces.Discrete):
             return actions.tolist() if actions.dtype == np.int64 else list(actions)
         return [actions[row, ...] for row in range(len(actions))]
@@ -214,15 +220,29 @@ class Motors:
         return [check_integer("motor_bins", n, min(default, 1), MAX_ACTIONS) for n in counts]
 
 
+class _Copies:
+    """A list of actions that gives a new array each time, since an env may clip one in place."""
+
+    def __init__(self, actions: Array) -> None:
+        self._actions = actions
+
+    def __len__(self) -> int:
+        return len(self._actions)
+
+    def __getitem__(self, number: int) -> Array:
+        return self._actions[number, ...].copy()
+
+
 def _bounds(space: spaces.Space[Any]) -> tuple[Array, Array]:
     """Returns the lowest and the highest value of each motor."""
     if isinstance(space, spaces.Box):
-        if not space.is_bounded():
+        low, high = space.low.ravel().astype(float), space.high.ravel().astype(float)
+        if not (space.is_bounded() and (high / 2 - low / 2 < 1e307).all()):
             raise ValueError(
                 f"a Box of actions needs finite bounds, got {space}; give it some with a wrapper "
                 "such as TransformAction"
             )
-        return space.low.ravel().astype(float), space.high.ravel().astype(float)
+        return low, high
     if isinstance(space, spaces.MultiBinary):
         return np.zeros(space.shape).ravel(), np.ones(space.shape).ravel()
     if not isinstance(space, spaces.Discrete | spaces.MultiDiscrete):

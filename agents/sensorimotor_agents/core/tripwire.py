@@ -9,7 +9,11 @@ import gymnasium as gym
 
 
 class Tripwire:
-    """Stands in for one method of one env, until that is called or the wire is taken away."""
+    """Stands in for one method of one env, until that is called or the wire is taken away.
+
+    A deep copy of the env gets a wire of its own. A shallow copy shares this one, as it shares the
+    rest of the env's state.
+    """
 
     def __init__(self, env: gym.Env[Any, Any], name: str) -> None:
         self._env, self._name = env.unwrapped, name

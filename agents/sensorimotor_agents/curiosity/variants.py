@@ -14,6 +14,8 @@ from sensorimotor_agents.curiosity.reducible import ReducibleError
 from sensorimotor_agents.curiosity.tree import ErrorRegions
 from sensorimotor_gym.settings import guard_settings
 
+_CONTEXT_SIZE = ElmanExpert().context_size
+
 
 class FixWinCBIM(CBIM):
     """CBIM whose context is the last `window` steps (section 2.2). Other settings are CBIM's."""
@@ -32,10 +34,14 @@ class MonoCBIM(CBIM):
         **settings: Those of CBIM.
     """
 
-    def __init__(self, env: gym.Env[Any, Any], *, context_size: int = 4, **settings: Any) -> None:
+    def __init__(
+        self, env: gym.Env[Any, Any], *, context_size: int = _CONTEXT_SIZE, **settings: Any
+    ) -> None:
         settings.setdefault("experts", ElmanExpert(context_size=context_size))
         super().__init__(env, **settings)
-        self.context_size = getattr(self.experts, "context_size", context_size)
+        self.context_size = getattr(self.experts, "context_size", _CONTEXT_SIZE)
+        if context_size not in (self.context_size, _CONTEXT_SIZE):
+            raise ValueError("give MonoCBIM either context_size or experts, and not both")
 
 
 class MemoryCBIM(CBIM):

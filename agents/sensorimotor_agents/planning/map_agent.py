@@ -75,6 +75,15 @@ class MapAgent(Agent):
     def goal(self, observation: Any) -> None:
         self.set_goal(observation)
 
+    @property
+    def max_nodes(self) -> int:
+        """The map's limit, which a `NodeLimitWarning` asks to have raised."""
+        return self.map.max_nodes
+
+    @max_nodes.setter
+    def max_nodes(self, limit: int) -> None:
+        self.map.max_nodes = limit
+
     @locked
     def set_goal(self, observation: Any) -> None:
         """Makes the agent head for the place that looks like `observation`; None, for reward."""

@@ -10,6 +10,7 @@ import numpy as np
 
 from sensorimotor_agents.saving.agents import generator_words
 from sensorimotor_agents.saving.archive import Archive
+from sensorimotor_agents.saving.extras import encode
 from sensorimotor_agents.saving.format_1_curiosity import migrate_curious_agent
 from sensorimotor_agents.saving.format_1_maps import migrate_map, migrate_stream
 from sensorimotor_gym.arrays import Array
@@ -32,9 +33,16 @@ def from_format_1(
         settings = (migrate_curious_agent if hasattr(old, "_mind") else _migrate_map_agent)(
             old, new
         )
-    known = _NOT_SETTINGS | settings.keys()
-    extras = {k: v for k, v in vars(old).items() if not k.startswith("_") and k not in known}
-    return {"settings": settings, "extra": extras}, new.arrays
+    migrated = {"settings": settings, "extra": _extras(old, settings, new)}
+    if "map" in settings:
+        migrated["map_extra"] = _extras(old.map, settings["map"]["settings"], new)
+    return migrated, new.arrays
+
+
+def _extras(old: Any, settings: dict[str, Any], new: Archive) -> dict[str, Any]:
+    """Returns the public attributes that a user had added."""
+    names = vars(old).keys() - _NOT_SETTINGS - settings.keys()
+    return {name: encode(getattr(old, name), new) for name in names if not name.startswith("_")}
 
 
 def _decode(value: Any, arrays: dict[str, Array]) -> Any:

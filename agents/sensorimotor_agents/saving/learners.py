@@ -1,11 +1,9 @@
 """Saves a learner, and loads one through its constructor."""
 
-import json
 import os
 from typing import Any
 
 import gymnasium as gym
-import numpy as np
 
 from sensorimotor_agents.core.agent import Agent
 from sensorimotor_agents.core.description import build_settings, describe, describe_settings
@@ -14,8 +12,9 @@ from sensorimotor_agents.core.sensors import Sensors
 from sensorimotor_agents.curiosity.cbim import CBIM
 from sensorimotor_agents.planning.map_agent import MapAgent
 from sensorimotor_agents.saving.agents import sync_agent
-from sensorimotor_agents.saving.archive import Archive, require
+from sensorimotor_agents.saving.archive import Archive
 from sensorimotor_agents.saving.curiosity import sync_curious_agent
+from sensorimotor_agents.saving.extras import is_extra, read_extras, write_extras
 from sensorimotor_agents.saving.file import as_damage, read_file, write_file
 from sensorimotor_agents.saving.format_1 import from_format_1
 from sensorimotor_agents.saving.maps import sync_map
@@ -27,7 +26,9 @@ def save(learner: Any, path: str | os.PathLike[str]) -> None:
     """Writes a map or an agent to one file."""
     archive = Archive()
     with learner._lock:
-        settings = describe_settings(learner)
+        settings = {
+            k: v for k, v in describe_settings(learner).items() if not is_extra(type(learner), k)
+        }
         if isinstance(learner, MapAgent):
             settings["map"] = describe(learner.map)
         for part in settings.values():
@@ -37,8 +38,10 @@ def save(learner: Any, path: str | os.PathLike[str]) -> None:
                     f"only this project's own parts can be saved, and {name} is not one"
                 )
         _sync(archive, learner)
-        extras = _write_extras(archive, learner)
-    header = {"class": type(learner).__name__, "settings": settings, "extra": extras}
+        header: dict[str, Any] = {"class": type(learner).__name__, "settings": settings}
+        header["extra"] = write_extras(archive, learner)
+        if isinstance(learner, MapAgent):
+            header["map_extra"] = write_extras(archive, learner.map)
     write_file(path, header, archive.arrays)
 
 
@@ -82,15 +85,17 @@ def _restore(kind: Any, header: dict[str, Any], archive: Archive, *env: Any) -> 
     base = next(
         c for c in kind.__mro__ if is_ours(c.__module__) or "__dataclass_fields__" in vars(c)
     )
-    learner = kind.__new__(kind)
-    base.__init__(learner, *env, **build_settings(header["settings"]))
+    learner, settings = kind.__new__(kind), build_settings(header["settings"])
+    extras = read_extras(archive, kind, header["extra"])
+    for name, field in getattr(kind, "__dataclass_fields__", {}).items():
+        if field.init and name in extras:
+            settings[name] = extras.pop(name)
+    base.__init__(learner, *env, **settings)
     _sync(archive, learner)
-    arrays = {
-        n.removeprefix("extra/"): a for n, a in archive.arrays.items() if n.startswith("extra/")
-    }
-    for name, value in (header["extra"] | arrays).items():
-        require(_is_extra(learner, name), f"{name} is not an attribute of a user's")
+    for name, value in extras.items():
         setattr(learner, name, value)
+    if header.get("map_extra"):
+        vars(learner.map).update(read_extras(archive, type(learner.map), header["map_extra"]))
     return learner
 
 
@@ -103,27 +108,3 @@ def _sync(archive: Archive, learner: Any) -> None:
         sync_map_agent(archive, learner)
     else:
         sync_map(archive, learner)
-
-
-def _write_extras(archive: Archive, learner: Any) -> dict[str, Any]:
-    """Stores the arrays among the attributes that a user has added, and returns the others."""
-    extras = {name: value for name, value in vars(learner).items() if _is_extra(learner, name)}
-    arrays = {name: value for name, value in extras.items() if isinstance(value, np.ndarray)}
-    archive.put("extra", **arrays)
-    plain = {name: value for name, value in extras.items() if name not in arrays}
-    return dict(json.loads(json.dumps(plain, default=_as_json)))
-
-
-def _is_extra(learner: Any, name: str) -> bool:
-    if name.startswith("_") or name in (
-        "num_timesteps",
-        *getattr(learner, "__dataclass_fields__", ()),
-    ):
-        return False
-    return not any(name in vars(kind) for kind in type(learner).__mro__ if is_ours(kind.__module__))
-
-
-def _as_json(value: Any) -> Any:
-    if not isinstance(value, np.generic | np.ndarray):
-        raise TypeError(f"an added attribute holds a {type(value).__name__}, which cannot be saved")
-    return value.tolist()

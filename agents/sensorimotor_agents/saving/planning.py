@@ -30,8 +30,6 @@ def sync_map_agent(archive: Archive, agent: MapAgent) -> None:
             if agent.goal is not None:
                 archive.put("agent", goal=agent.goal)
             return
-    behavior.planner.check_actions()
-    require(agent.map._sensors in (None, agent.sensors.size), "the map has other sensors")
     if "agent/goal" in archive:
         agent._aim(archive.readings("agent/goal", (agent.sensors.size,)))
     _read_rewards(archive, behavior.planner.rewards)

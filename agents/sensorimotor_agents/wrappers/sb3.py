@@ -149,5 +149,6 @@ class VecCuriosityWrapper(VecLearningWrapper):
 def _action_space_of(venv: VecEnv) -> Any:
     space = venv.action_space
     if isinstance(space, gym.spaces.Box) and not space.is_bounded() and venv.has_attr("env"):
-        return action_space_of(SimpleNamespace(action_space=space, env=venv.get_attr("env", 0)[0]))
+        outermost = SimpleNamespace(action_space=space, env=venv.get_attr("env", 0)[0])
+        return action_space_of(outermost, all(venv.env_is_wrapped(gym.wrappers.ClipAction)))
     return space
