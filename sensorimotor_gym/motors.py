@@ -23,10 +23,10 @@ def number_of(values: Any, ranges: Any) -> int:
         ranges: The lowest value, the span and the number of bins of each motor.
     """
     number = 0
-    for motor, value in enumerate(values):
+    for motor in range(len(values)):
         low, span, bins = ranges[motor]
-        number = number * bins + bin_of(value, low, span, bins)
-    return int(number)
+        number = number * bins + bin_of(values[motor], low, span, bins)
+    return number
 
 
 @guard_settings()
@@ -41,7 +41,7 @@ class MotorBox(Box):
     def __init__(self, bins: Sequence[int]) -> None:
         super().__init__(-1.0, 1.0, (len(bins),), np.float32)
         self.bins = tuple(bins)
-        self.ranges = tuple((-1.0, 2.0, count) for count in self.bins)
+        self.ranges = self._ranges = tuple((-1.0, 2.0, count) for count in self.bins)
 
     def index(self, action: Any) -> int:
         """Returns the discrete action that these motor values stand for.
@@ -49,14 +49,14 @@ class MotorBox(Box):
         Raises:
             ValueError: If `action` is not one number from -1 to 1 for each motor.
         """
-        array = np.asarray(action)
+        array = action if type(action) is np.ndarray else np.asarray(action)
         if array.shape == self._shape and array.dtype.kind in "fiu":
             values = array.tolist()
             for value in values:
                 if not -1 <= value <= 1:
                     break
             else:
-                return number_of(values, self.ranges)
+                return number_of(values, self._ranges)
         raise ValueError(
             f"action must be an array of shape {self.shape} with values from -1 to 1, "
             f"got {action!r}"

@@ -87,7 +87,8 @@ class World(ArrayOwner):
                 raise ValueError(f"{name} must have shape {shape}, got {found}")
         for name in ("next_states", "start_states"):
             table = getattr(self, name)
-            if len(odd := table[(table < 0) | (table >= states)]):
+            if table.min() < 0 or table.max() >= states:
+                odd = table[(table < 0) | (table >= states)]
                 raise ValueError(f"{name} must hold states from 0 to {states - 1}, got {odd[0]}")
         if not (np.isfinite(self.observations).all() and np.isfinite(self.rewards).all()):
             raise ValueError("observations and rewards must be finite")

@@ -39,6 +39,7 @@ class Sensors:
         flat_space = spaces.flatten_space(space)
         assert isinstance(flat_space, spaces.Box)
         self.flat_space = flat_space
+        self._shape = space.shape
         self.is_flat = isinstance(space, spaces.Box) and len(space.shape) == 1
         self.read: Callable[[Any], Any] = (
             np.asarray if self.is_flat else partial(spaces.flatten, space)
@@ -58,6 +59,8 @@ class Sensors:
 
     def unbatch(self, observation: Any) -> list[Any] | None:
         """Returns the observations in a vector env's batch, or None if this is a single one."""
+        if type(observation) is np.ndarray and observation.shape == self._shape:
+            return None
         with_info = type(observation) is tuple and observation and type(observation[-1]) is dict
         if with_info and not isinstance(self.space, spaces.Tuple):
             raise ValueError("pass the observation alone, not the env's (observation, ..., info)")

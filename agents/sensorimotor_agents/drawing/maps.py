@@ -72,7 +72,8 @@ def paint_map(
 def floor_plan(env: Any, bare_env: Any = None) -> FloorPlan | None:
     """Returns what places the map's prototypes in the env's picture, if the env offers that."""
     bare_env = bare_env or env.unwrapped
-    unchanged = env.observation_space == bare_env.observation_space
+    spaces = env.observation_space, bare_env.observation_space
+    unchanged = spaces[0] is spaces[1] or spaces[0] == spaces[1]
     return getattr(bare_env, "floor_plan", None) if unchanged else None
 
 

@@ -1,5 +1,7 @@
 """Finds the scale of a world from its first readings, so that defaults work in any units."""
 
+import math
+
 import numpy as np
 
 from sensorimotor_agents.core.streams import START
@@ -22,7 +24,7 @@ def estimate_units(observations: Array, previous_actions: Array) -> Array | None
     earlier one, or a world of many dimensions would get a node for every reading. None means that
     nothing moved.
     """
-    changes = np.abs(np.diff(observations, axis=0))
+    changes = np.abs(observations[1:] - observations[:-1])
     changes *= changes >= _FINEST
     within_episodes = changes.compress(previous_actions[1:] != START, axis=0)
     changes = within_episodes if within_episodes.any() else changes
@@ -36,7 +38,7 @@ def estimate_units(observations: Array, previous_actions: Array) -> Array | None
 
     if len(repeated := _repeated(points)) > 1:
         unit = min(stride, _spacing(squared_distances(repeated)) or stride)
-    if np.mean(np.abs(steps - stride) < 0.02 * stride) < 0.3:
+    if np.count_nonzero(np.abs(steps - stride) < 0.02 * stride) / len(steps) < 0.3:
         distances = squared_distances(points)
         to_earlier = np.where(np.tri(len(points), k=-1), distances, np.inf).min(axis=1)
         reach = np.sqrt(np.quantile(to_earlier[1:], 2 / 3))
@@ -52,7 +54,8 @@ def estimate_units(observations: Array, previous_actions: Array) -> Array | None
 def _spacing(distances: Array) -> float:
     """Returns the median distance to the nearest other point, given all squared distances."""
     np.fill_diagonal(distances, np.inf)
-    return float(np.sqrt(np.median(distances.min(axis=1))))
+    gaps = np.sort(distances.min(axis=1))  # np.median would take longer than all the rest.
+    return math.sqrt((gaps[(len(gaps) - 1) // 2] + gaps[len(gaps) // 2]) / 2)
 
 
 def mismatch(units: Array, gains: Array) -> float:
@@ -82,7 +85,8 @@ def _repeated(points: Array) -> Array:
     # Sorting by one irregular mix of the sensors brings equal points together, however many.
     mixes = (points * np.cos(np.arange(points.shape[1]))).sum(axis=1)
     ordered = points.take(np.argsort(mixes), axis=0)
-    again = np.append(False, (ordered[1:] == ordered[:-1]).all(axis=1))
+    again = np.zeros(len(points), bool)
+    again[1:] = ~((ordered[1:] != ordered[:-1]) @ np.ones(points.shape[1], bool))
     second_sightings: Array = ordered[1:].compress(again[1:] & ~again[:-1], axis=0)
     return second_sightings
 

@@ -36,6 +36,8 @@ class StreamState:
     @property
     def blocked(self) -> tuple[tuple[int, int], ...]:
         """The pairs of a node and an action that it plans round."""
+        if not self.failures:
+            return ()
         return tuple(sorted(k for k, n in self.failures.items() if n >= _FAILURES_THAT_BLOCK))
 
     def follow(
