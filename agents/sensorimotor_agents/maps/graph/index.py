@@ -179,8 +179,9 @@ def remove(index: Index, slot: int) -> None:
 @inline
 def _scaled(index: Index, axis: int, value: float) -> np.float32:
     # Clipped so that no distance is infinite or NaN, which would lose to a vacant lane.
+    # In this order, `max` turns NaN into the bound.
     scaled = (value - index.frame[0, axis]) * index.frame[1, axis]
-    return np.float32(min(scaled, 1e15) if scaled > -1e15 else -1e15)
+    return np.float32(min(1e15, max(-1e15, scaled)))
 
 
 @inline
