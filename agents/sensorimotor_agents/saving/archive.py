@@ -54,10 +54,6 @@ class Archive:
         """Returns one whole number."""
         return int(self.integers(name, (), low, high))
 
-    def flag(self, name: str) -> bool:
-        """Returns one boolean."""
-        return bool(self._take(name, (), "b"))
-
     def key(self, name: str, shape: Shape = ()) -> Array:
         """Returns the 64 bits of a key of random numbers."""
         return self._take(name, shape, "u").astype(np.uint64)
@@ -97,6 +93,11 @@ class Archive:
         if values.size and not low <= values.min().item() <= values.max().item() <= high:
             raise ValueError(f"{name} must hold values from {low} to {high}")
         return values
+
+
+def as_table(rows: Any, columns: int, dtype: Any = np.int64) -> Array:
+    """Returns rows as an array, which has its columns even when there are no rows."""
+    return np.array(list(rows), dtype).reshape(-1, columns)
 
 
 def require(holds: Any, fault: str) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from sensorimotor_agents.saving.archive import Archive, require
 from sensorimotor_gym.compiling.kernels import is_ours
 
-_CONTAINERS: dict[str, Any] = {"list": list, "tuple": tuple, "dict": dict}
+CONTAINERS: dict[str, Any] = {"list": list, "tuple": tuple, "dict": dict}
 
 
 def write_extras(archive: Archive, learner: Any) -> dict[str, Any]:
@@ -42,7 +42,7 @@ def encode(value: Any, archive: Archive) -> Any:
         name = f"array{len(archive.arrays)}"
         archive.put("extra", **{name: value})
         return {"array": name}
-    if type(value) not in _CONTAINERS.values():
+    if type(value) not in CONTAINERS.values():
         raise TypeError(f"an added attribute holds a {type(value).__name__}, which cannot be saved")
     items = value.items() if isinstance(value, dict) else value
     return {type(value).__name__: [encode(item, archive) for item in items]}
@@ -54,4 +54,4 @@ def _decode(value: Any, archive: Archive) -> Any:
     ((tag, content),) = value.items()
     if tag == "array":
         return np.array(archive.arrays[f"extra/{content}"])
-    return _CONTAINERS[tag](_decode(item, archive) for item in content)
+    return CONTAINERS[tag](_decode(item, archive) for item in content)

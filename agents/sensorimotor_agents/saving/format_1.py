@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from sensorimotor_agents.saving.agents import generator_words
-from sensorimotor_agents.saving.archive import Archive
-from sensorimotor_agents.saving.extras import encode
+from sensorimotor_agents.saving.archive import Archive, as_table
+from sensorimotor_agents.saving.extras import CONTAINERS, encode
 from sensorimotor_agents.saving.format_1_curiosity import migrate_curious_agent
 from sensorimotor_agents.saving.format_1_maps import migrate_map, migrate_stream
 from sensorimotor_gym.arrays import Array
@@ -57,8 +57,7 @@ def _decode(value: Any, arrays: dict[str, Array]) -> Any:
             )
         case dict():
             ((name, items),) = value.items()
-            containers: Any = {"list": list, "tuple": tuple, "dict": dict}
-            return containers[name](_decode(item, arrays) for item in items)
+            return CONTAINERS[name](_decode(item, arrays) for item in items)
     return value
 
 
@@ -76,17 +75,14 @@ def _migrate_agent(old: Any, new: Archive) -> None:
 
 
 def _migrate_map_agent(old: Any, new: Archive) -> dict[str, Any]:
-    def table(rows: Any, columns: int, dtype: Any = np.int64) -> Array:
-        return np.array(list(rows), dtype).reshape(-1, columns)
-
     map_settings = {"class": old.map._class, "settings": migrate_map(old.map, new)}
     journey, explorer, rewards = old._journey, old._explorer, old._rewards
     migrate_stream(journey.context, "resume/stream", new)
     if old.goal is not None:
         new.put("agent", goal=old.goal)
     nodes, links, kept = rewards.arrivals, rewards.exceptions, rewards.kept
-    new.put("rewards", node=table(nodes, 1)[:, 0], node_means=table(nodes.values(), 3, float))
-    new.put("rewards", link=table(links, 3), link_means=table(links.values(), 3, float))
+    new.put("rewards", node=as_table(nodes, 1)[:, 0], node_means=as_table(nodes.values(), 3, float))
+    new.put("rewards", link=as_table(links, 3), link_means=as_table(links.values(), 3, float))
     steps = [] if kept is None else np.c_[kept.arrivals, kept.observations[:, -2:]][: kept.size]
     new.put("resume/rewards", steps=np.reshape(steps, (-1, 3)))
     slots = 0 if old.map._graph is None else len(old.map._graph.nodes)
@@ -105,14 +101,14 @@ def _migrate_map_agent(old: Any, new: Archive) -> dict[str, Any]:
         action=journey.action,
         expected_node=journey.expected,
         episode_steps=journey.steps,
-        failures=table([(*pair, count) for pair, count in journey.failures.items()], 3),
+        failures=as_table([(*pair, count) for pair, count in journey.failures.items()], 3),
         tries_wanted=explorer.level,
         mapped_ids=explorer.mapped_ids,
         measured_links=explorer.measured_links,
-        route=table(explorer.route, 2),
+        route=as_table(explorer.route, 2),
         shifts=explorer.shifts,
         q_values=np.reshape([plan.worth for plan in plans.values()], shape),
         next_slots=np.array([plan.leads_to for plan in plans.values()], np.int64).reshape(shape),
-        blocked=table([(n, *pair) for n, pairs in enumerate(plans) for pair in pairs], 3),
+        blocked=as_table([(n, *pair) for n, pairs in enumerate(plans) for pair in pairs], 3),
     )
     return {"map": map_settings, "discount": old.discount, "seed": old.seed}

@@ -1,7 +1,5 @@
 """What the file of a MapAgent holds beyond its map."""
 
-from typing import Any
-
 import numpy as np
 
 from sensorimotor_agents.core.streams import START
@@ -11,9 +9,8 @@ from sensorimotor_agents.planning.map_agent import MapAgent
 from sensorimotor_agents.planning.planner import MOST_PLANS
 from sensorimotor_agents.planning.rewards import Rewards
 from sensorimotor_agents.planning.values import Plan
-from sensorimotor_agents.saving.archive import Archive, require
+from sensorimotor_agents.saving.archive import Archive, as_table, require
 from sensorimotor_agents.saving.maps import sync_map, sync_stream
-from sensorimotor_gym.arrays import Array
 
 
 def sync_map_agent(archive: Archive, agent: MapAgent) -> None:
@@ -62,8 +59,10 @@ def _sync_counters(archive: Archive, behavior: BehaviorPolicy) -> None:
 
 def _write_rewards(archive: Archive, rewards: Rewards) -> None:
     nodes, links = rewards.arrivals, rewards.exceptions
-    archive.put("rewards", node=_table(nodes, 1)[:, 0], node_means=_table(nodes.values(), 3, float))
-    archive.put("rewards", link=_table(links, 3), link_means=_table(links.values(), 3, float))
+    archive.put(
+        "rewards", node=as_table(nodes, 1)[:, 0], node_means=as_table(nodes.values(), 3, float)
+    )
+    archive.put("rewards", link=as_table(links, 3), link_means=as_table(links.values(), 3, float))
     archive.put("resume/rewards", steps=np.array(rewards.kept).reshape(-1, 3))
 
 
@@ -92,9 +91,9 @@ def _write_plans(archive: Archive, behavior: BehaviorPolicy) -> None:
         "resume/behavior",
         q_values=np.reshape([plan.q_values for plan in plans.values()], shape),
         next_slots=np.array([plan.leads_to for plan in plans.values()], np.int64).reshape(shape),
-        blocked=_table([(n, *pair) for n, pairs in enumerate(plans) for pair in pairs], 3),
-        failures=_table([(*pair, count) for pair, count in behavior.stream.failures.items()], 3),
-        route=_table(explorer.route, 2),
+        blocked=as_table([(n, *pair) for n, pairs in enumerate(plans) for pair in pairs], 3),
+        failures=as_table([(*pair, count) for pair, count in behavior.stream.failures.items()], 3),
+        route=as_table(explorer.route, 2),
         shifts=explorer.shifts,
     )
 
@@ -123,7 +122,3 @@ def _sizes(behavior: BehaviorPolicy) -> tuple[int, int, int]:
     graph = behavior.planner.learner._graph
     slots, width = (0, 0) if graph is None else graph.vectors.shape
     return slots, behavior.planner.n_actions, width
-
-
-def _table(rows: Any, columns: int, dtype: Any = np.int64) -> Array:
-    return np.array(list(rows), dtype).reshape(-1, columns)
