@@ -1,54 +1,26 @@
-"""The kernels that step many copies of a world's tables."""
+"""What every compiled batch shares: the copies' arrays, their clocks, slip and noise."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from sensorimotor_gym.arrays import Array
-from sensorimotor_gym.compiling import inline, kernel
-from sensorimotor_gym.motors import number_of
-from sensorimotor_gym.rng import normal, uniform
-from sensorimotor_gym.world import World, check_world
+from sensorimotor_gym.arrays import Array, ArrayOwner
+from sensorimotor_gym.compiling import inline
+from sensorimotor_gym.rng import MISREAD, normal, uniform
 
 PATH, NOISY, NOISE = range(3)
 """The rows of `Copies.keys`: each copy has its own random numbers for these."""
 
-VARIANT = np.dtype(
-    [
-        ("first_row", "i8"),
-        ("first_start", "i8"),
-        ("n_starts", "i8"),
-        ("slip_probability", "f8"),
-        ("noise_probability", "f8"),
-        ("noise_deviation", "f8"),
-    ]
-)
-
-
-class Tables(NamedTuple):
-    """The variants of a `World`, one below the other, with a row for each state of each.
-
-    Where the state reached settles the reward, that table has one column, and stays in the cache.
-    """
-
-    variants: Array
-    next_rows: Array
-    observations: Array
-    rewards: Array
-    terminal: Array
-    start_rows: Array
-    pays_by_arrival: bool
-    is_slippery: bool
-    is_noisy: bool
-    step_limit: int
+NO_LIMIT = 2**62
 
 
 class Copies(NamedTuple):
     """Where each copy stands, and what its last step gave.
 
     Attributes:
-        rows: Its true state, as a row of the tables.
+        rows: Where it is, as a row of tables that hold all variants of the world.
         steps: The steps that it has taken in this episode.
         ticks: Its steps and resets since it was seeded, which address its random numbers.
         ended: Whether its episode is over.
@@ -72,36 +44,7 @@ class Copies(NamedTuple):
     truncated: Array
 
 
-def new_tables(worlds: Sequence[World], step_limit: int) -> Tables:
-    """Returns checked tables that share no memory with the worlds."""
-    variants = np.zeros(len(worlds), VARIANT)
-    next_rows, start_rows, row, start = [], [], 0, 0
-    for number, world in enumerate(map(check_world, worlds)):
-        noise = world.noise_probability * bool(world.noise_variance), world.noise_variance**0.5
-        variants[number] = row, start, len(world.start_states), world.slip_probability, *noise
-        next_rows.append(world.next_states + row)
-        start_rows.append(world.start_states + row)
-        row, start = row + world.n_states, start + len(world.start_states)
-    targets = np.concatenate(next_rows).astype(np.uint32)
-    rewards = np.concatenate([world.rewards for world in worlds])
-    by_arrival = np.zeros((row, 1))
-    by_arrival[targets, 0] = rewards
-    pays_by_arrival = np.array_equal(by_arrival[targets, 0], rewards)
-    return Tables(
-        variants=variants,
-        next_rows=targets,
-        observations=np.concatenate([world.observations for world in worlds]),
-        rewards=by_arrival if pays_by_arrival else rewards,
-        terminal=np.concatenate([world.terminal for world in worlds]),
-        start_rows=np.concatenate(start_rows),
-        pays_by_arrival=pays_by_arrival,
-        is_slippery=bool(variants["slip_probability"].any()),
-        is_noisy=bool(variants["noise_probability"].any()),
-        step_limit=step_limit,
-    )
-
-
-def new_copies(count: int, sensors: int) -> Copies:
+def new_copies(count: int, sensors: int, dtype: Any) -> Copies:
     """Returns unseeded copies. What serves as an index is unsigned, which spares Numba a test."""
     return Copies(
         rows=np.zeros(count, np.uint32),
@@ -112,97 +55,119 @@ def new_copies(count: int, sensors: int) -> Copies:
         keys=np.zeros((3, count), np.uint64),
         noisy=np.zeros(count, np.uint32),
         actions=np.zeros(count, np.int64),
-        readings=np.zeros((count, sensors), np.float32),
+        readings=np.zeros((count, sensors), dtype),
         rewards=np.zeros(count),
         terminated=np.zeros(count, bool),
         truncated=np.zeros(count, bool),
     )
 
 
-@kernel
-def step_copies(tables: Tables, copies: Copies) -> bool:
-    """Steps each copy, or resets one that has ended. With a bad action it changes nothing."""
-    actions, count, known = copies.actions, tables.next_rows.shape[1], True
+class Batch(ArrayOwner):
+    """Many copies of a world, for a vector env to drive.
+
+    Args:
+        count: The number of copies.
+        space: The space of one copy's readings.
+
+    Attributes:
+        copies: Their arrays.
+    """
+
+    def __init__(self, count: int, space: Any) -> None:
+        self._shape: tuple[int, ...] = space.shape
+        dtype = np.float32 if len(space.shape) == 1 else space.dtype
+        self.copies = new_copies(count, math.prod(space.shape), dtype)
+
+    def step(self, actions: Array) -> bool:
+        """Steps each copy, or resets one that has ended. With a bad action it moves none."""
+        raise NotImplementedError
+
+    def seed(self, chosen: Any, keys: Array) -> None:
+        """Gives some copies new keys, and sets their clocks back."""
+        self.copies.keys[:, chosen], self.copies.ticks[chosen] = keys, -1
+
+    def plan(self, mask: Array, options: Mapping[str, Any] | None) -> Any:
+        """Checks the options of a reset of some copies, and returns what `restart` needs."""
+        raise NotImplementedError
+
+    def restart(self, mask: Array, plan: Any) -> None:
+        """Starts an episode in some copies."""
+        waiting = self.copies.ended & ~mask
+        self.copies.ended[:] = mask
+        self._reset_ended(plan)
+        self.copies.ended[:] = waiting
+
+    def observations(self, chosen: Array | None = None) -> Any:
+        """Returns the observations of the copies with these numbers, or of all, in new arrays."""
+        rows = self.copies.readings.copy() if chosen is None else self.copies.readings[chosen]
+        return rows if len(self._shape) == 1 else rows.reshape(-1, *self._shape)
+
+    def infos(self) -> dict[str, Array]:
+        """Returns a new column for each key of the copies' infos."""
+        raise NotImplementedError
+
+    def scene(self, n: int) -> Any:
+        """Returns what `scene_now` would, for one copy."""
+        raise NotImplementedError
+
+    def whereabouts(self) -> Array:
+        """Returns for each copy what a single env keeps in its trail."""
+        return self.infos()["state"]
+
+    def attribute(self, name: str) -> tuple[Any, ...] | None:
+        """Returns an attribute of each copy, or None if they all have the single env's."""
+        raise NotImplementedError
+
+    def _reset_ended(self, plan: Any) -> None:
+        raise NotImplementedError
+
+
+@inline
+def are_known(actions: Array, count: int) -> bool:
+    """Says whether all actions are from 0 to `count` - 1."""
+    known = True
     for n in range(len(actions)):
         known &= (actions[n] >= 0) & (actions[n] < count)
-    if not known:
-        return False
-    for n in range(len(actions)):
-        if copies.ended[n]:
-            _begin(tables, copies, n)
-            copies.rewards[n] = 0
-            copies.terminated[n] = False
-            continue
-        row = copies.rows[n]
-        action = np.uint32(actions[n])
-        if tables.is_slippery:
-            slip = tables.variants[copies.variants[n]]["slip_probability"]
-            slipped = uniform(copies.keys[PATH, n], copies.ticks[n] + 1) / slip
-            if slipped * count < count:
-                action = np.uint32(slipped * count)
-        after = copies.rows[n] = tables.next_rows[row, action]
-        if tables.pays_by_arrival:
-            copies.rewards[n] = tables.rewards[after, 0]
-        else:
-            copies.rewards[n] = tables.rewards[row, action]
-        copies.terminated[n] = tables.terminal[after]
-    # These loops do the same for every copy, and so run in vector instructions.
-    for n in range(len(actions)):
-        copies.ticks[n] += 1
-    for n in range(len(actions)):
-        copies.steps[n] = 0 if copies.ended[n] else copies.steps[n] + 1
-        copies.truncated[n] = copies.steps[n] >= tables.step_limit
-    for n in range(len(actions)):
-        copies.ended[n] = copies.terminated[n] | copies.truncated[n]
-    _observe(tables, copies)
-    return True
-
-
-@kernel
-def reset_copies(tables: Tables, copies: Copies) -> None:
-    """Starts an episode in the copies marked as ended, and writes the present readings of all."""
-    for n in range(len(copies.ended)):
-        if copies.ended[n]:
-            _begin(tables, copies, n)
-            copies.ticks[n] += 1
-            copies.steps[n], copies.ended[n] = 0, False
-    _observe(tables, copies)
-
-
-@kernel
-def number_actions(values: Array, ranges: Any, actions: Array) -> None:
-    """Writes the discrete action of each row of motor values, or -1 if one is out of range."""
-    for n in range(len(actions)):
-        known = True
-        for motor in range(len(ranges)):
-            known &= abs(values[n, motor]) <= 1
-        actions[n] = number_of(values[n], ranges) if known else -1
+    return known
 
 
 @inline
-def _begin(tables: Tables, copies: Copies, n: int) -> None:
-    variant = tables.variants[copies.variants[n]]
-    chance = uniform(copies.keys[PATH, n], copies.ticks[n] + 1)
-    copies.rows[n] = tables.start_rows[variant["first_start"] + int(chance * variant["n_starts"])]
+def after_slip(copies: Copies, n: int, probability: float, count: int) -> Any:
+    """Returns a copy's action or, with this probability, one drawn evenly from `count`."""
+    slipped = uniform(copies.keys[PATH, n], copies.ticks[n] + 1) / probability * count
+    return np.uint32(slipped) if slipped < count else np.uint32(copies.actions[n])
 
 
 @inline
-def _observe(tables: Tables, copies: Copies) -> None:
-    readings = copies.readings
-    count, sensors = readings.shape
+def misread(copies: Copies, n: int, probability: float) -> float:
+    """Returns a number that is below 1 with this probability, and is then even in [0, 1)."""
+    draw: float = uniform(copies.keys[NOISY, n], copies.ticks[n] + MISREAD)
+    return draw / probability
+
+
+@inline
+def is_noisy(copies: Copies, n: int, probability: float) -> bool:
+    """Says whether a copy's present reading gets noise."""
+    draw: float = uniform(copies.keys[NOISY, n], copies.ticks[n])
+    return draw < probability
+
+
+@inline
+def add_noise(copies: Copies, n: int, deviation: float) -> None:
+    """Adds Gaussian noise to each sensor of a copy."""
+    sensors = copies.readings.shape[1]
     for axis in range(sensors):
-        for n in range(count):
-            readings[n, axis] = tables.observations[copies.rows[n], axis]
-    if not tables.is_noisy:
-        return
-    # Listing the noisy copies first spares the processor a branch that it cannot foresee.
-    found = 0
-    for n in range(count):
-        copies.noisy[found] = n
-        chance = tables.variants[copies.variants[n]]["noise_probability"]
-        found += uniform(copies.keys[NOISY, n], copies.ticks[n]) < chance
-    for n in copies.noisy[:found]:
-        deviation = tables.variants[copies.variants[n]]["noise_deviation"]
-        for axis in range(sensors):
-            noise = normal(copies.keys[NOISE, n], copies.ticks[n] * sensors + axis)
-            readings[n, axis] += np.float32(noise * deviation)
+        noise = normal(copies.keys[NOISE, n], copies.ticks[n] * sensors + axis)
+        copies.readings[n, axis] += np.float32(noise * deviation)
+
+
+@inline
+def count_step(copies: Copies, step_limit: int) -> None:
+    """Moves every clock on after a step. Each loop is apart, to run in vector instructions."""
+    for n in range(len(copies.ticks)):
+        copies.ticks[n] += 1
+    for n in range(len(copies.ticks)):
+        copies.steps[n] = 0 if copies.ended[n] else copies.steps[n] + 1
+        copies.truncated[n] = copies.steps[n] >= step_limit
+    for n in range(len(copies.ticks)):
+        copies.ended[n] = copies.terminated[n] | copies.truncated[n]

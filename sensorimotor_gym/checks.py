@@ -8,6 +8,11 @@ from typing import TypeVar
 T = TypeVar("T")
 
 
+def is_ours(module: str) -> bool:
+    """Says whether a module is this project's, and not a user's."""
+    return module.startswith(("sensorimotor_gym.", "sensorimotor_agents."))
+
+
 def _span(low: float, high: float) -> str:
     return f"of at least {low}" if high == math.inf else f"from {low} to {high}"
 

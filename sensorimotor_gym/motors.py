@@ -49,15 +49,19 @@ class MotorBox(Box):
         Raises:
             ValueError: If `action` is not one number from -1 to 1 for each motor.
         """
-        array = action if type(action) is np.ndarray else np.asarray(action)
-        if array.shape == self._shape and array.dtype.kind in "fiu":
-            values = array.tolist()
-            for value in values:
-                if not -1 <= value <= 1:
-                    break
-            else:
-                return number_of(values, self._ranges)
-        raise ValueError(
-            f"action must be an array of shape {self.shape} with values from -1 to 1, "
-            f"got {action!r}"
-        )
+        return number_of(motor_values(action, self._shape), self._ranges)
+
+
+def motor_values(action: Any, shape: Any) -> Any:
+    """Returns an action as a list, if it has this shape and its values are from -1 to 1."""
+    array = action if type(action) is np.ndarray else np.asarray(action)
+    if array.shape == shape and array.dtype.kind in "fiu":
+        values = array.tolist()
+        for value in values:
+            if not -1 <= value <= 1:
+                break
+        else:
+            return values
+    raise ValueError(
+        f"action must be an array of shape {shape} with values from -1 to 1, got {action!r}"
+    )

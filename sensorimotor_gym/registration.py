@@ -7,6 +7,17 @@ import gymnasium as gym
 _MAZE = "sensorimotor_gym.maze.env:MazeEnv"
 _ROBOT = "sensorimotor_gym.robot"
 
+
+def _episodes(step_limit: int) -> dict[str, Any]:
+    """Returns a random start, and a cost at which all the steps cost as much as the goal pays."""
+    return {"start": "random", "step_cost": 1 / step_limit}
+
+
+_FIRST_PERSON = {"motion": "turning", "noise_probability": 1.0}
+_RANGES = _FIRST_PERSON | {"sensor": "ranges", "noise_variance": 0.01, "slip_probability": 0.05}
+_CAMERA = _FIRST_PERSON | {"sensor": "camera", "noise_variance": 0.0025}
+_SYMBOLS = {"sensor": "symbols", "misread_probability": 0.1}
+
 # id: (entry point, step limit, settings)
 _TABLE: dict[str, tuple[str, int | None, dict[str, Any]]] = {
     "Maze7-v0": (_MAZE, 200, {"layout": "maze7"}),
@@ -15,6 +26,27 @@ _TABLE: dict[str, tuple[str, int | None, dict[str, Any]]] = {
     "Maze15-noisy-v0": (_MAZE, 500, {"layout": "maze15", "noise_variance": 1 / 3}),
     "Maze15-aliased-v0": (_MAZE, 500, {"layout": "maze15", "sensor": "walls"}),
     "CustomMaze-v0": (_MAZE, None, {}),
+    "SymbolRoom-v0": (_MAZE, 50, {"layout": "room6x8", **_SYMBOLS, **_episodes(50)}),
+    "Maze7-ranges-v0": (_MAZE, 200, {"layout": "rooms7", **_RANGES, **_episodes(200)}),
+    "Maze15-ranges-v0": (_MAZE, 500, {"layout": "maze15", **_RANGES, **_episodes(500)}),
+    "Maze7-camera-v0": (_MAZE, 200, {"layout": "maze7", **_CAMERA, **_episodes(200)}),
+    "Maze15-camera-v0": (_MAZE, 500, {"layout": "maze15", **_CAMERA, **_episodes(500)}),
+    "TMaze-v0": ("sensorimotor_gym.maze.tmaze:TMazeEnv", 1000, {}),
+    "RandomMaze-v0": (
+        "sensorimotor_gym.maze.random_env:RandomMazeEnv",
+        500,
+        {"sensor": "grid", **_episodes(500)},
+    ),
+    "GoalMaze15-v0": (
+        "sensorimotor_gym.maze.goal_env:GoalMazeEnv",
+        200,
+        {"layout": "maze15", "goal": "random", **_episodes(200)},
+    ),
+    "Rover-v0": (
+        "sensorimotor_gym.rover.env:RoverEnv",
+        500,
+        {"layout": "rooms7", **_episodes(500)},
+    ),
     "ColorVision-v0": (f"{_ROBOT}.color_vision:ColorVisionEnv", 1000, {}),
     "Bluebot-v0": (f"{_ROBOT}.bluebot:BluebotEnv", 1000, {}),
     "JumpingRobot-v0": (f"{_ROBOT}.jumping:JumpingRobotEnv", 1000, {}),

@@ -11,6 +11,9 @@ import numpy as np
 
 from sensorimotor_gym.arrays import Array
 
+MISREAD, LAYOUT, GOAL, FORWARD, TURN = (lane << 56 for lane in range(1, 6))
+"""Added to a counter, each of these gives a key's stream a further number for the same step."""
+
 _ANGLES = 4096
 _COSINES = np.cos(2 * np.pi * (np.arange(_ANGLES) + 0.5) / _ANGLES)
 

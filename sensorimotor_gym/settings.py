@@ -21,8 +21,9 @@ class Setting(property):
     what is to read back. With no such method it is refused.
     """
 
-    def __init__(self, name: str, advice: str) -> None:
-        super().__init__(attrgetter(_STORED + name), self._assign, self._delete, f"See {name}.")
+    def __init__(self, name: str, advice: str, read: Callable[[Any], Any] | None = None) -> None:
+        read = read or attrgetter(_STORED + name)
+        super().__init__(read, self._assign, self._delete, f"See {name}.")
         self._name, self._advice = name, advice
 
     def _assign(self, owner: Any, value: Any) -> None:
@@ -44,8 +45,18 @@ class Setting(property):
         return AttributeError(f"{self._name} cannot be changed once a {kind} is made; {advice}")
 
 
+class _Derived(Setting):
+    def _assign(self, owner: Any, value: Any) -> None:
+        raise self._refusal(owner)
+
+
+def derived(advice: str) -> Callable[[Callable[[Any], Any]], Any]:
+    """Returns a decorator like `property`, whose refusal of a new value says what to do instead."""
+    return lambda read: _Derived(read.__name__, advice, read)
+
+
 def guard_settings(
-    advice: str | None = "make a new one with {name}=...", **derived: str
+    advice: str | None = "make a new one with {name}=...", **further: str
 ) -> Callable[[C], C]:
     """Returns a class decorator that makes a `Setting` of each argument of the constructor.
 
@@ -54,13 +65,13 @@ def guard_settings(
     Args:
         advice: What to do instead of assigning one, in which `{kind}` is the class. With None,
             the constructor's arguments are left alone.
-        **derived: Further attributes that the constructor sets, each with its own advice.
+        **further: Other attributes that the constructor sets, each with its own advice.
     """
 
     def decorate(kind: C) -> C:
         parameters = inspect.signature(kind).parameters.values()
         names = [each.name for each in parameters if each.kind is not each.VAR_KEYWORD]
-        for name, words in ((dict.fromkeys(names, advice) if advice else {}) | derived).items():
+        for name, words in ((dict.fromkeys(names, advice) if advice else {}) | further).items():
             if not isinstance(inspect.getattr_static(kind, name, None), property):
                 setattr(kind, name, Setting(name, words))
         if dataclasses.is_dataclass(kind) and "__setattr__" in vars(kind):
@@ -68,6 +79,17 @@ def guard_settings(
         return kind
 
     return decorate
+
+
+def keywords_of(maker: Any) -> list[str]:
+    """Returns the names that a function or a class takes, with those that it passes to its base."""
+    names: list[str] = []
+    for each in inspect.signature(maker).parameters.values():
+        if each.kind is not each.VAR_KEYWORD:
+            names.append(each.name)
+        elif isinstance(maker, type):
+            names += keywords_of(maker.__bases__[0])
+    return list(dict.fromkeys(names))
 
 
 def store(owner: Any, name: str, value: Any) -> None:

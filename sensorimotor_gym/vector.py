@@ -1,7 +1,7 @@
 """The native vector env of every world."""
 
 import operator
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -9,25 +9,21 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.envs.registration import EnvSpec, load_env_creator
 from gymnasium.vector import AutoresetMode
-from gymnasium.vector.utils import batch_space
+from gymnasium.vector.utils import batch_space, iterate
 
 from sensorimotor_gym.arrays import Array, SharedArrayOwner
-from sensorimotor_gym.batch import new_copies, new_tables, number_actions, reset_copies, step_copies
-from sensorimotor_gym.checks import check_choice, check_integer
-from sensorimotor_gym.compiling import Direct
-from sensorimotor_gym.compiling.kernels import is_ours
-from sensorimotor_gym.env import TRAIL_LENGTH, WorldEnv
-from sensorimotor_gym.motors import MotorBox
+from sensorimotor_gym.base import TRAIL_LENGTH, BaseEnv
+from sensorimotor_gym.batch import NO_LIMIT, Batch
+from sensorimotor_gym.checks import check_choice, check_integer, is_ours
 from sensorimotor_gym.rng import new_keys
 from sensorimotor_gym.settings import Setting, guard_settings
 
-_NO_LIMIT = 2**62
 _REMAKE = "call gym.make_vec again"
 _USE_SYNC = 'for that, call gym.make_vec with vectorization_mode="sync"'
 
 
 @guard_settings(f"{_REMAKE} with {{name}}=...", single=_REMAKE, render_mode=_REMAKE)
-class WorldVectorEnv(SharedArrayOwner, gym.vector.VectorEnv[Array, Any, Any]):
+class WorldVectorEnv(SharedArrayOwner, gym.vector.VectorEnv[Any, Any, Any]):
     """Many copies of a world. Under one seed they behave exactly as single envs would.
 
     Args:
@@ -55,7 +51,7 @@ class WorldVectorEnv(SharedArrayOwner, gym.vector.VectorEnv[Array, Any, Any]):
         check_choice("a vector env's render_mode", self.render_mode, [None, "rgb_array", "ansi"])
         settings.pop("disable_env_checker", None)  # An argument of gym.make, with nothing to do.
         env = creator_of(entry_point)(**settings)
-        self.single: WorldEnv = env
+        self.single: BaseEnv = env
         name = getattr(autoreset_mode, "value", autoreset_mode)
         modes = [mode.value for mode in AutoresetMode]
         self.autoreset_mode = AutoresetMode(check_choice("autoreset_mode", name, modes))
@@ -66,21 +62,17 @@ class WorldVectorEnv(SharedArrayOwner, gym.vector.VectorEnv[Array, Any, Any]):
         self.single_action_space = space = env.action_space
         self.observation_space = batch_space(env.observation_space, num_envs)
         self.action_space = batch_space(space, num_envs)
-        limit = _NO_LIMIT if max_episode_steps in (None, -1) else max_episode_steps
-        self._worlds = [env.world.frozen()]
-        self._tables = new_tables(self._worlds, check_integer("max_episode_steps", limit, 1))
-        self._copies = new_copies(num_envs, env.world.observations.shape[1])
-        self._step, self._reset = Direct(step_copies), Direct(reset_copies)
-        self._number = Direct(number_actions) if isinstance(space, MotorBox) else None
-        self._motor_ranges = getattr(space, "ranges", ())
-        self._motor_values = np.zeros((num_envs, len(self._motor_ranges)))
+        limit = NO_LIMIT if max_episode_steps in (None, -1) else max_episode_steps
+        self._batch: Batch = self.single.make_batch(
+            num_envs, check_integer("max_episode_steps", limit, 1)
+        )
         self._action_shape = self.action_space.shape
-        # A user's env may give each episode other tables, even with no options.
-        self._asks_each_time = not is_ours(type(env).world_for.__module__)
+        self._action_kinds = "iu" if isinstance(space, gym.spaces.Discrete) else "iuf"
         self._everyone = np.ones(num_envs, bool)
         self._seeds = [-1] * num_envs
         # A ring of each copy's latest states, by the step of its episode.
-        self._trails = np.zeros((num_envs, TRAIL_LENGTH if self.render_mode else 0), np.int64)
+        ring = self._batch.whereabouts()[:, None]
+        self._trails = ring.repeat(TRAIL_LENGTH if self.render_mode else 0, axis=1)
         self._ready = False
         self.np_random = np.random.default_rng()
 
@@ -92,8 +84,7 @@ class WorldVectorEnv(SharedArrayOwner, gym.vector.VectorEnv[Array, Any, Any]):
     @np_random.setter
     def np_random(self, generator: np.random.Generator) -> None:
         with self._lock:
-            self._copies.keys[:] = new_keys(generator, 3 * self.num_envs).reshape(3, -1)
-            self._copies.ticks[:] = -1
+            self._batch.seed(slice(None), new_keys(generator, 3 * self.num_envs).reshape(3, -1))
             self._np_random, self._np_random_seed = generator, -1
             self._seeds = [-1] * self.num_envs
 
@@ -102,7 +93,7 @@ class WorldVectorEnv(SharedArrayOwner, gym.vector.VectorEnv[Array, Any, Any]):
         *,
         seed: int | Sequence[int | None] | None = None,
         options: dict[str, Any] | None = None,
-    ) -> tuple[Array, dict[str, Any]]:
+    ) -> tuple[Any, dict[str, Any]]:
         """Resets every copy, or those in `options["reset_mask"]`. Copy n gets seed `seed + n`."""
         options = dict(options or {})
         mask = np.array(options.pop("reset_mask", self._everyone))
@@ -112,39 +103,38 @@ class WorldVectorEnv(SharedArrayOwner, gym.vector.VectorEnv[Array, Any, Any]):
             if not (self._ready or mask.all()):
                 raise gym.error.ResetNeeded("the first reset must be of every copy")
             generators = self._generators(seed, mask)
-            self._choose_worlds(mask, options)
+            batch = self._batch
+            plan = batch.plan(mask, options)
             for n, (generator, own_seed) in generators.items():
-                self._copies.keys[:, n] = new_keys(generator, 3)
-                self._copies.ticks[n], self._seeds[n] = -1, own_seed
-            self._restart(mask)
+                batch.seed(n, new_keys(generator, 3))
+                self._seeds[n] = own_seed
+            batch.restart(mask, plan)
             self._ready = True
             self._remember()
-            return self._copies.readings.copy(), self._info(mask)
+            return batch.observations(), self._masked_info(mask)
 
-    def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
+    def step(self, actions: Any) -> tuple[Any, Array, Array, Array, dict[str, Any]]:
         """Steps every copy."""
         with self._lock:
+            batch, values = self._batch, np.asarray(actions)
             if not self._ready:
                 raise gym.error.ResetNeeded("call reset() before step()")
-            if self._needs_resets and self._copies.ended.any():
+            if self._needs_resets and batch.copies.ended.any():
                 raise gym.error.ResetNeeded("with autoreset disabled, reset the copies that ended")
-            self._take(actions)
-            if self._asks_each_time or len(self._worlds) > 1:
-                self._choose_worlds(self._copies.ended, None)
-            copies = self._copies
-            if not self._step.call(self._tables, copies):
+            is_fit = values.shape == self._action_shape and values.dtype.kind in self._action_kinds
+            if not (is_fit and batch.step(values)):
                 raise self._bad_actions(actions)
-            info: dict[str, Any] = {"_state": self._everyone.copy()}
+            copies, info = batch.copies, {}
             if self._resets_at_once and copies.ended.any():
                 ended = copies.ended.copy()
-                info |= self._final_info(ended)
-                self._choose_worlds(ended, None)
-                self._restart(ended)
+                info = self._final_info(ended)
+                batch.restart(ended, batch.plan(ended, None))
             if self._trails.size:
                 self._remember()
-            info["state"] = self._states()
+            for key, column in batch.infos().items():
+                info[key], info["_" + key] = column, self._everyone.copy()
             return (
-                copies.readings.copy(),
+                batch.observations(),
                 copies.rewards.copy(),
                 copies.terminated.copy(),
                 copies.truncated.copy(),
@@ -156,22 +146,24 @@ class WorldVectorEnv(SharedArrayOwner, gym.vector.VectorEnv[Array, Any, Any]):
         if self.render_mode is None or not self._ready:
             raise gym.error.ResetNeeded("render() needs a render_mode, and a reset() before it")
         with self._lock:
-            worlds = self.get_attr("world")
+            batch = self._batch
             trails = [
                 [ring[step % TRAIL_LENGTH] for step in range(last + 1)[-TRAIL_LENGTH:]]
                 for ring, last in zip(
-                    self._trails.tolist(), self._copies.steps.tolist(), strict=True
+                    self._trails.tolist(), batch.copies.steps.tolist(), strict=True
                 )
             ]
-            return tuple(map(self.single.picture, worlds, trails, self._copies.readings))
+            scenes = map(batch.scene, range(self.num_envs))
+            readings = iterate(self.observation_space, batch.observations())
+            return tuple(map(self.single.picture, scenes, trails, readings))
 
     def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
         """Returns an attribute of each copy or, if that is a method, its result."""
         if name == "render":
             return tuple(self.render())
-        if name == "world":
-            worlds = [world.frozen() for world in self._worlds]
-            return tuple(worlds[number] for number in self._copies.variants)
+        with self._lock:
+            if (own := self._batch.attribute(name)) is not None:
+                return own
         if name == "np_random_seed":
             return tuple(self._seeds)
         if name in ("reset", "step", "np_random"):
@@ -208,37 +200,6 @@ class WorldVectorEnv(SharedArrayOwner, gym.vector.VectorEnv[Array, Any, Any]):
         wanted = {n: operator.index(own) for n, own in seeds if own is not None and mask[n]}
         return {n: gym.utils.seeding.np_random(own) for n, own in wanted.items()}
 
-    def _choose_worlds(self, mask: Array, options: Mapping[str, Any] | None) -> None:
-        """Gives some copies the tables of their next episode, and drops those left unused."""
-        if not (options or self._asks_each_time or self._copies.variants[mask].any()):
-            return
-        worlds = {world: number for number, world in enumerate(self._worlds)}
-        variants = self._copies.variants.copy()
-        for chosen in [mask] if options or not self._asks_each_time else np.flatnonzero(mask):
-            world = self.single.checked_world_for(options or None).frozen()
-            variants[chosen] = worlds.setdefault(world, len(worlds))
-        if np.array_equal(variants, self._copies.variants):
-            return
-        used = np.union1d([0], variants)
-        kept = np.array(list(worlds), object)[used].tolist()
-        variants[:] = np.searchsorted(used, variants)
-        tables = new_tables(kept, self._tables.step_limit)
-        rows = np.where(mask, 0, self._states()) + tables.variants["first_row"][variants]
-        copies = self._copies._replace(rows=rows.astype(np.uint32), variants=variants)
-        self._worlds, self._tables, self._copies = kept, tables, copies
-
-    def _take(self, actions: Any) -> None:
-        """Puts the number of each copy's action where the kernel reads it."""
-        values = np.asarray(actions)
-        kinds = "iu" if self._number is None else "iuf"
-        if values.shape != self._action_shape or values.dtype.kind not in kinds:
-            raise self._bad_actions(actions)
-        if self._number is None:
-            self._copies.actions[...] = values
-        else:
-            self._motor_values[...] = values
-            self._number.call(self._motor_values, self._motor_ranges, self._copies.actions)
-
     def _bad_actions(self, actions: Any) -> ValueError:
         rows = np.atleast_1d(actions)
         space = self.single_action_space
@@ -246,37 +207,30 @@ class WorldVectorEnv(SharedArrayOwner, gym.vector.VectorEnv[Array, Any, Any]):
         found = f"{len(rows)} of them" if odd is None else f"{odd} among them"
         return ValueError(f"each of {self.num_envs} copies needs an action in {space}, got {found}")
 
-    def _restart(self, mask: Array) -> None:
-        waiting = self._copies.ended & ~mask
-        self._copies.ended[:] = mask
-        self._reset.call(self._tables, self._copies)
-        self._copies.ended[:] = waiting
-
-    def _states(self) -> Array:
-        states = self._copies.rows.astype(np.int64)
-        if len(self._worlds) > 1:
-            states -= self._tables.variants["first_row"][self._copies.variants]
-        return states
-
-    def _info(self, mask: Array) -> dict[str, Any]:
-        return {"state": self._states() * mask, "_state": mask.copy()}
+    def _masked_info(self, mask: Array) -> dict[str, Any]:
+        info = {}
+        for key, column in self._batch.infos().items():
+            info[key], info["_" + key] = column * mask, mask.copy()
+        return info
 
     def _final_info(self, ended: Array) -> dict[str, Any]:
-        last = np.full(self.num_envs, None, object)
-        for n in np.flatnonzero(ended):
-            last[n] = self._copies.readings[n].copy()
+        last, chosen = np.full(self.num_envs, None, object), np.flatnonzero(ended)
+        rows = self._batch.observations(chosen)
+        for place, n in enumerate(chosen.tolist()):
+            is_dict = isinstance(rows, dict)
+            last[n] = {key: rows[key][place] for key in rows} if is_dict else rows[place]
         return {
             "final_obs": last,
             "_final_obs": ended.copy(),
-            "final_info": self._info(ended),
+            "final_info": self._masked_info(ended),
             "_final_info": ended.copy(),
         }
 
     def _remember(self) -> None:
         """Keeps the trails that `render` shows."""
         if self._trails.size:
-            places = self._copies.steps % TRAIL_LENGTH
-            self._trails[np.arange(self.num_envs), places] = self._states()
+            places = self._batch.copies.steps % TRAIL_LENGTH
+            self._trails[np.arange(self.num_envs), places] = self._batch.whereabouts()
 
 
 def creator_of(entry_point: Any) -> Any:
@@ -289,7 +243,9 @@ def has_native_batch(spec: EnvSpec) -> bool:
     if not str(spec.vector_entry_point).startswith(f"{__name__}:"):
         return False
     kind = creator_of(spec.entry_point)
-    return all(is_ours(getattr(kind, name, WorldEnv.step).__module__) for name in ("reset", "step"))
+    return all(
+        is_ours(getattr(kind, name, BaseEnv.render).__module__) for name in ("reset", "step")
+    )
 
 
 def _make(env_id: str, num_envs: int = 1, **settings: Any) -> Any:

@@ -8,11 +8,13 @@ import numpy as np
 from scipy import ndimage
 from scipy.sparse import csgraph
 
-import sensorimotor_gym
+import sensorimotor_gym  # noqa: F401
 
 ROOT = Path(__file__).parent.parent
 SMALL = "#######\n#S..#.#\n#.#...#\n#...#G#\n#######"
-ROBOT_IDS = [i for i in sensorimotor_gym.ENV_IDS if "Maze" not in i]
+ROBOT_IDS = ["ColorVision-v0", "Bluebot-v0", "JumpingRobot-v0", "OverheatingToy-v0"]
+WHEELED_IDS = [*ROBOT_IDS, "Rover-v0"]
+THIN = "o---o---o---o\n| S |       |\no   o   o   o\n|       | G |\no---o---o---o"
 
 
 def make(env_id, **settings):
@@ -55,6 +57,17 @@ def rewire(env, changes):
     for (state, action), target in changes.items():
         env.unwrapped.world.next_states[state, action] = target
     return env
+
+
+def assert_close(ours, theirs):
+    """Compares observations, or batches of them. NumPy and Numba may round noise differently."""
+    if isinstance(theirs, dict):
+        assert list(ours) == list(theirs)
+        for key in theirs:
+            assert_close(ours[key], theirs[key])
+    else:
+        assert (ours.dtype, ours.shape) == (theirs.dtype, theirs.shape)
+        assert np.array_equal(ours, theirs) or np.allclose(ours, theirs, rtol=0, atol=1e-5)
 
 
 def distances(world):

@@ -1,3 +1,4 @@
+from .bench.running import benchmark as benchmark
 from .core.limits import NodeLimitWarning as NodeLimitWarning
 from .curiosity.cbim import CBIM as CBIM
 from .curiosity.experts import ElmanExpert as ElmanExpert

@@ -6,8 +6,9 @@ from typing import Any, TypeVar, cast
 
 from numba.extending import overload, register_jitable
 
+from sensorimotor_gym.checks import is_ours
 from sensorimotor_gym.compiling.backend import backend
-from sensorimotor_gym.compiling.kernels import Kernel, is_ours
+from sensorimotor_gym.compiling.kernels import Kernel
 from sensorimotor_gym.motors import bin_of, number_of
 from sensorimotor_gym.rng import bits, normal, uniform
 

@@ -15,16 +15,11 @@ from typing import Any
 import numba
 import numpy as np
 
+from sensorimotor_gym.checks import is_ours
 from sensorimotor_gym.compiling.backend import backend
 from sensorimotor_gym.compiling.cache import CacheEntry
 
-_PACKAGES = ("sensorimotor_gym.", "sensorimotor_agents.")
 _COMPILING = threading.RLock()
-
-
-def is_ours(module: str) -> bool:
-    """Says whether a module is this project's, and not a user's."""
-    return module.startswith(_PACKAGES)
 
 
 class Kernel:

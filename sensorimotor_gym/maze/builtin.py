@@ -12,6 +12,29 @@ LAYOUTS = {
 #...#..G#
 #########
 """,
+    # maze7 looks the same from all four sides, so no range sensor could tell its rooms apart.
+    "rooms7": """
+#########
+#S.#....#
+#.....#.#
+#..#....#
+#.####.##
+#....#..#
+#.#.....#
+#....#.G#
+#########
+""",
+    # The goal is away from the walls, so that it cannot be found by following them.
+    "room6x8": """
+##########
+#........#
+#........#
+#.....G..#
+#........#
+#........#
+#........#
+##########
+""",
     "maze15": """
 #################
 #S......#.......#

@@ -1,135 +1,181 @@
 """The maze environment."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import gymnasium as gym
 import numpy as np
 
-from sensorimotor_gym.arrays import Array, read_only
-from sensorimotor_gym.checks import check_choice, check_number
-from sensorimotor_gym.env import REMAKE, Painter, WorldEnv
+from sensorimotor_gym.arrays import Array
+from sensorimotor_gym.base import REMAKE
+from sensorimotor_gym.checks import check_choice, check_integer, is_ours
+from sensorimotor_gym.env import WorldEnv
+from sensorimotor_gym.maze.common import EpisodesInLayouts
+from sensorimotor_gym.maze.episodes import Episode, Source
 from sensorimotor_gym.maze.layout import Cell
-from sensorimotor_gym.maze.reading import read_layout
-from sensorimotor_gym.maze.rules import Maze
-from sensorimotor_gym.maze.text import maze_text
+from sensorimotor_gym.maze.layouts import Layouts
+from sensorimotor_gym.maze.motion import KEYS, MOTIONS
+from sensorimotor_gym.rng import GOAL, LAYOUT, uniform
 from sensorimotor_gym.settings import guard_settings
-from sensorimotor_gym.world import World
+from sensorimotor_gym.world import Chances, World
 
-_NOISE_MARGIN = 8  # Standard deviations; further out than any draw can be.
+if TYPE_CHECKING:
+    from sensorimotor_gym.batch import Batch
+
+SENSORS = ("position", "walls", "symbols", "ranges", "camera", "grid")
+_LANES = np.array([LAYOUT, GOAL])
 
 
-@guard_settings(
-    REMAKE,
-    start="pass it to gym.make, or to reset(options=...)",
-    goal="pass it to gym.make, or to reset(options=...)",
-    positions="call gym.make again with layout=...",
-)
-class MazeEnv(WorldEnv):
-    """A maze with a noisy position sensor, after Ezenkwu and Starkey (section V-A).
+@guard_settings(REMAKE)
+class MazeEnv(EpisodesInLayouts, WorldEnv):
+    """A maze with a noisy sensor. The defaults are those of Ezenkwu and Starkey (section V-A).
 
-    Actions 0 to 3 move one cell up (y - 1), down, right and left, unless a wall is in the way.
     `info["state"]` is the true state, for metrics only.
 
     Args:
         layout: A path, a multi-line string, or rows as lists or an array. In text `#` is wall,
-            `.` or a space is floor, `S` a start and `G` a goal.
+            `.` or a space is floor, `S` a start and `G` a goal. From a list of layouts, one is
+            drawn for each episode.
+        motion: With `"compass"`, actions 0 to 3 move up (y - 1), down, right and left. With
+            `"turning"`, 0 moves forward, 1 turns left and 2 turns right.
+        sensor: `"position"` reads `(x, y)`, one unit a cell from the top left, and any heading as
+            a unit vector. `"walls"` reads flags for ahead, behind, right and left. `"symbols"`
+            reads the symbol on the floor, `"ranges"` the distances to walls, `"camera"` a
+            first-person picture, and `"grid"` the walls and the goal around the agent.
+        n_symbols: The number of symbols.
+        rays: The number of ranges.
+        max_range: The most that a range reads, in cells.
+        image_size: The side of a picture, in pixels.
+        view_radius: How far a grid sees, in cells. By default the whole maze, up to 16.
         noise_probability: The share of readings that get Gaussian noise.
-        noise_variance: The variance of that noise on each sensor. At 0 every reading is clean.
-        slip_probability: The chance that the action is replaced by one drawn evenly from all four.
-        sensor: `"position"` reads float32 `(x, y)`, one unit a cell from the top left. `"walls"`
-            reads four flags in the order of the actions, so that many cells look alike.
-        start: An `(x, y)` in place of the layout's starts. With neither, an episode starts in any
-            cell that can reach the goal. Also an option of `reset`.
-        goal: An `(x, y)` in place of the layout's goals. Also an option of `reset`.
+        noise_variance: The variance of that noise on each sensor. At 0 there is none. For pixels,
+            the unit is their whole range.
+        misread_probability: The share of readings replaced by that of a state drawn evenly.
+        slip_probability: The chance that the action is replaced by one drawn evenly from all.
+        start: An `(x, y)` in place of the layout's starts, or `"random"`. With no start at all,
+            any cell that can reach the goal is one. Also an option of `reset`.
+        goal: An `(x, y)` in place of the layout's goals, or `"random"`. Also an option of `reset`.
         task: `"goal"` pays 1 and terminates at a goal. `"explore"` has no goal, as in the paper.
+        step_cost: What is taken from the reward of each step.
         render_mode: `"human"`, `"rgb_array"` or `"ansi"`.
-
-    Attributes:
-        layout: The cells and walls.
-        positions: The true `(x, y)` of each state.
     """
-
-    keys = {"up": 0, "down": 1, "right": 2, "left": 3}  # noqa: RUF012
-    key_help = "Arrow keys move"
 
     def __init__(
         self,
         layout: Any = None,
         *,
+        motion: str = "compass",
+        sensor: str = "position",
+        n_symbols: int = 4,
+        rays: int = 3,
+        max_range: float = 3.0,
+        image_size: int = 64,
+        view_radius: int | None = None,
         noise_probability: float = 0.2,
         noise_variance: float = 0.0,
+        misread_probability: float = 0.0,
         slip_probability: float = 0.0,
-        sensor: str = "position",
-        start: Cell | None = None,
-        goal: Cell | None = None,
+        start: Cell | str | None = None,
+        goal: Cell | str | None = None,
         task: str = "goal",
+        step_cost: float = 0.0,
         render_mode: str | None = None,
     ) -> None:
-        self.noise_probability = check_number("noise_probability", noise_probability, 0, 1)
-        self.noise_variance = check_number("noise_variance", noise_variance, 0, 1e12)
-        self.slip_probability = check_number("slip_probability", slip_probability, 0, 1)
-        self.sensor = check_choice("sensor", sensor, ["position", "walls"])
-        self.task = check_choice("task", task, ["goal", "explore"])
-        self.layout = read_layout(layout)
-        self._maze = Maze(self.layout)
-        self.positions = read_only(self._maze.positions)
-        self.start, self.goal = start, goal
-
-        top = np.array(self.layout.floor.shape[::-1]) - 1 if sensor == "position" else np.ones(4)
-        margin = 0.5 * (sensor == "position") + _NOISE_MARGIN * self.noise_variance**0.5
-        space = gym.spaces.Box(-margin, (top + margin).astype(np.float32))
-        super().__init__(self._build(start, goal), space, render_mode=render_mode)
+        self.motion = check_choice("motion", motion, list(MOTIONS))
+        self.sensor = check_choice("sensor", sensor, SENSORS)
+        self.n_symbols = check_integer("n_symbols", n_symbols, 1, 2**31)
+        is_given = view_radius is not None
+        self.view_radius = check_integer("view_radius", view_radius, 1, 64) if is_given else None
+        self.rays, self.max_range, self.image_size = rays, max_range, image_size
+        self.noise_probability, self.noise_variance = noise_probability, noise_variance
+        self.misread_probability, self.slip_probability = misread_probability, slip_probability
+        self.start, self.goal, self.task, self.step_cost = start, goal, task, step_cost
+        self.keys, self.key_help = KEYS[motion]
+        space = self._bind(self._source_of(layout), MOTIONS[motion]())
+        world = self._episode.build_world() if self._source.is_steady else self.world
+        super().__init__(world, space, render_mode=render_mode)
+        self._headings: int = self._rules.motion.n_headings
+        self._usual_episode = self._episode
+        # A subclass may give episodes other tables, which then are stepped as in any world.
+        self._is_rewired = not is_ours(type(self).world_for.__module__)
+        is_table = isinstance(self._observations, np.ndarray)
+        if self._is_rewired and not (is_table and self._source.is_steady):
+            raise ValueError("world_for needs one layout, a fixed goal, and no camera or grid")
+        if not is_table:
+            self._sense = self._film if sensor == "camera" else self._read_grid
 
     def world_for(self, options: Mapping[str, Any] | None) -> World:
-        """Returns the tables of an episode with the `start` and `goal` in `options`."""
-        if not options:
-            return super().world_for(None)
-        for name in options:
-            check_choice("a reset option", name, ["start", "goal"])
-        return self._build(options.get("start", self.start), options.get("goal", self.goal))
+        """Returns the tables of an episode with these options, where no maze or goal is drawn."""
+        source = self._source.with_options(options)
+        if not source.is_steady:
+            raise ValueError("each episode draws its tables; reset the env, and then read `world`")
+        world: World = source.draw((0, 0, 0))[0].build_world() if options else self._default_world
+        return world
 
-    def make_painter(self) -> Painter:
-        """Returns the painter of this maze."""
-        from sensorimotor_gym.rendering.maze import MazePainter
+    def make_batch(self, count: int, step_limit: int) -> "Batch":
+        """Returns compiled copies of this maze."""
+        from sensorimotor_gym.maze.batch import MazeBatch
 
-        return MazePainter(self.layout, self.positions, self.sensor)
+        self.world.frozen()
+        if self._is_rewired:
+            return super().make_batch(count, step_limit)
+        return MazeBatch(self._source, count, step_limit)
+
+    def picture(self, scene: Any, trail: Sequence[Any], observation: Any) -> Any:
+        """Returns the frame or the text of a moment, as the render mode asks."""
+        if isinstance(scene, World):
+            goals = np.flatnonzero(scene.terminal[:: self._headings]).tolist()
+            scene = self._episode._replace(goals=tuple(goals))
+        states = np.array(trail)
+        ahead = self._rules.motion.directions[states % self._headings]
+        poses = np.column_stack([scene.course.positions[states], ahead])
+        return super().picture(scene, poses, observation)
 
     @property
-    def floor_plan(self) -> Painter | None:
-        """The painter, if readings are places in its picture, for a map to be drawn there."""
-        return self.painter if self.sensor == "position" else None
+    def scene_now(self) -> Any:
+        """The present episode."""
+        return self._world if self._is_rewired else self._episode
 
-    def describe(self, world: World, trail: Sequence[int], observation: Array) -> str:
-        """Returns the maze as text."""
-        goals = self.positions[world.terminal]
-        path = self.positions[list(trail)]
-        return maze_text(self.layout, goals, path, observation, self.sensor)
+    def _source_of(self, layout: Any) -> Source:
+        return Layouts(layout)
 
-    def _build(self, start: Cell | None, goal: Cell | None) -> World:
-        maze = self._maze
-        if self.task == "explore":
-            if goal is not None:
-                raise ValueError(f'task="explore" has no goal, got goal={goal!r}; use task="goal"')
-            goal_cells: Sequence[Cell] = ()
-        else:
-            goal_cells = self.layout.goals if goal is None else [goal]
-            if not goal_cells:
-                raise ValueError(
-                    'the layout has no goal; mark one with G, or pass goal=(x, y) or task="explore"'
-                )
-        start_cells = self.layout.starts if start is None else [start]
-        starts = [maze.state_at("start", cell) for cell in start_cells]
-        goals = [maze.state_at("goal", cell) for cell in goal_cells]
-        terminal = np.zeros(len(maze.positions), bool)
-        terminal[goals] = True
-        return World(
-            next_states=maze.next_states,
-            observations=maze.positions if self.sensor == "position" else maze.walls,
-            rewards=terminal[maze.next_states],
-            terminal=terminal,
-            start_states=maze.start_states(starts, goals),
-            noise_probability=self.noise_probability,
-            noise_variance=self.noise_variance,
-            slip_probability=self.slip_probability,
+    def _plan(self, options: Mapping[str, Any] | None) -> tuple[Any, Chances]:
+        if self._is_rewired or (self._source.is_steady and not options):
+            return super()._plan(options)
+        return self._source.with_options(options), self._rules.chances
+
+    def _begin(self, plan: Any, draw: float) -> int:
+        if isinstance(plan, World):
+            if self._episode is not self._usual_episode:
+                self._enter(self._usual_episode)
+            return super()._begin(plan, draw)
+        draws = uniform(self._keys[0], self._block_start + self._tick + _LANES).tolist()
+        episode: Episode
+        episode, cell, heading = plan.draw((draw, *draws))
+        self._enter(episode)
+        course = episode.course
+        self._own_tables = course.next_states, course.costs, episode.terminal
+        self._use_tables(*self._own_tables)
+        self._observations = course.readings(episode.goals)
+        self._labels = ({"is_success": False} if episode.goals else {}) | episode.labels
+        return int(cell * self._headings + heading)
+
+    def _use(self, world: World) -> None:
+        super()._use(world)
+        self._labels |= self._episode.labels
+
+    def _finish(self, entry: int, info: dict[str, Any]) -> float:
+        if self._own_tables is None:
+            return super()._finish(entry, info)
+        info["is_success"] = True
+        return 1 - self._rules.step_cost
+
+    def _read_grid(self, state: int, tick: int) -> Array:
+        reading: Array = self._observations.draw(state)
+        return reading + self._noise[tick] if self._noisy[tick] else reading
+
+    def _film(self, state: int, tick: int) -> Array:
+        noise = (
+            (self._keys.view(int).item(2), self._block_start + tick) if self._noisy[tick] else ()
         )
+        picture: Array = self._observations.draw(state, *noise)
+        return picture

@@ -1,7 +1,10 @@
 """Makes mazes."""
 
+from typing import Any
+
 import numpy as np
 
+from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.checks import check_integer, check_number
 from sensorimotor_gym.maze.layout import MAX_SIDE
 
@@ -24,21 +27,34 @@ def generate_maze(
     generator = np.random.default_rng(seed)
     grid = np.full((height + 2, width + 2), "#")
     grid[1 : height + 1 : 2, 1 : width + 1 : 2] = "."
-    doors = [(y, x) for y in range(1, height + 1) for x in range(1 + y % 2, width + 1, 2)]
+    doors = doors_of(width, height)
     # Kruskal's algorithm: a door opens if it joins two parts, and else now and then.
-    leader: dict[tuple[int, int], tuple[int, int]] = {}
-
-    def part(cell: tuple[int, int]) -> tuple[int, int]:
-        while (above := leader.get(cell, cell)) != cell:
-            leader[cell] = leader.get(above, above)
-            cell = leader[cell]
-        return cell
-
-    extra = (generator.random(len(doors)) < check_number("loops", loops, 0, 1)).tolist()
-    for number in generator.permutation(len(doors)).tolist():
-        y, x = doors[number]
-        one, other = (part((y + side * (1 - y % 2), x + side * (y % 2))) for side in (-1, 1))
-        if one != other or extra[number]:
-            grid[y, x], leader[one] = ".", other
+    extra = generator.random(len(doors)) < check_number("loops", loops, 0, 1)
+    order, leaders = generator.permutation(len(doors)), np.arange(grid.size).data
+    joins = [join(leaders, one, other) for _, one, other in doors[order].tolist()]
+    grid.put(doors[order[extra[order] | np.array(joins, bool)], 0], ".")
     grid[1, 1], grid[height, width] = "S", "G"
     return "\n".join(map("".join, grid.tolist()))
+
+
+def doors_of(width: int, height: int) -> Array:
+    """Returns each wall between the rooms at odd `(x, y)`, with the room on either side of it.
+
+    They are flat indexes of a grid that includes the outer wall.
+    """
+    y, x = np.mgrid[1 : height + 1, 1 : width + 1].reshape(2, -1)
+    y, x = (part[(x + y) % 2 == 1] for part in (y, x))
+    doors, across = y * (width + 2) + x, np.where(y % 2, 1, width + 2)
+    return np.column_stack([doors, doors - across, doors + across])
+
+
+def join(leaders: Any, one: int, other: int) -> bool:
+    """Unites the sets of two rooms in a union-find forest, and says whether they were apart."""
+    while leaders[one] != one:
+        leaders[one] = leaders[leaders[one]]
+        one = leaders[one]
+    while leaders[other] != other:
+        leaders[other] = leaders[leaders[other]]
+        other = leaders[other]
+    leaders[one] = other
+    return one != other

@@ -53,6 +53,13 @@ class Layout:
         starts, goals = (
             tuple((x, y) for y, x in np.argwhere(marks == mark).tolist()) for mark in "SG"
         )
+        return cls.from_floor(floor, starts, goals)
+
+    @classmethod
+    def from_floor(
+        cls, floor: Array, starts: tuple[Cell, ...] = (), goals: tuple[Cell, ...] = ()
+    ) -> Self:
+        """Builds a layout whose walls are the cells that are not floor."""
         return cls(floor, _solid_sides(floor), starts, goals)
 
     @property
@@ -63,6 +70,8 @@ class Layout:
 
 
 def _solid_sides(floor: Array) -> Array:
-    height, width = floor.shape
-    solid = np.pad(~floor, 1, constant_values=True)
-    return np.stack([solid[1 + y : 1 + y + height, 1 + x : 1 + x + width] for x, y in MOVES], -1)
+    sides = np.ones((*floor.shape, 4), bool)
+    solid = ~floor
+    sides[1:, :, 0], sides[:-1, :, 1] = solid[:-1], solid[1:]
+    sides[:, :-1, 2], sides[:, 1:, 3] = solid[:, 1:], solid[:, :-1]
+    return sides

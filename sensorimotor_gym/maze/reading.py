@@ -15,14 +15,28 @@ from sensorimotor_gym.maze.layout import MAX_SIDE, Layout, check_size
 from sensorimotor_gym.maze.marks import CELLS, TEXT, from_rows
 
 _MAX_BYTES = 10 * MAX_SIDE**2
+_SUFFIXES = (".txt", ".csv", ".tsv", ".map", ".maz", ".png")
+
+
+def read_layouts(source: Any) -> list[Layout] | None:
+    """Returns the layouts in a list of them, or None if `source` is a single layout's rows."""
+    if not (isinstance(source, list | tuple) and any(map(_is_whole_layout, source))):
+        return None
+    layouts = []
+    for number, each in enumerate(source):
+        try:
+            layouts.append(read_layout(each))
+        except ValueError as error:
+            raise ValueError(f"layout[{number}]: {error}") from None
+    return layouts
 
 
 def read_layout(source: Any) -> Layout:
     """Returns the layout that `source` describes.
 
     Args:
-        source: `"maze7"` or `"maze15"`; the path of a text, CSV, MovingAI, micromouse or PNG file;
-            such a file's text; rows as strings, lists or an array (1 is wall); or a `Layout`.
+        source: A built-in name; the path of a text, CSV, MovingAI, micromouse or PNG file; such a
+            file's text; rows as strings, lists or an array (1 is wall); or a `Layout`.
     """
     if isinstance(source, Layout):
         return source
@@ -49,6 +63,19 @@ def read_layout(source: Any) -> Layout:
                 f"row {number} of the layout has {len(row)} cells, but row 1 has {len(rows[0])}"
             )
     return from_rows(rows, CELLS)
+
+
+def _is_whole_layout(item: Any) -> bool:
+    """Tells a layout from a row of one."""
+    if isinstance(item, str):
+        is_path = item.lower().endswith(_SUFFIXES) or ("#" not in item and os.path.isfile(item))
+        return item in LAYOUTS or "\n" in item.strip("\r\n") or is_path
+    if isinstance(item, list | tuple) and item:
+        first = item[0]
+        return (
+            len(first) > 1 if isinstance(first, str) else isinstance(first, Sequence | np.ndarray)
+        )
+    return isinstance(item, Layout | os.PathLike) or getattr(item, "ndim", 0) == 2
 
 
 def _from_file(path: Path) -> Layout:

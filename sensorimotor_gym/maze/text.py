@@ -1,26 +1,44 @@
 """The picture of a maze under `render_mode="ansi"`."""
 
+from typing import Any
+
 import numpy as np
 
 from sensorimotor_gym.arrays import Array
+from sensorimotor_gym.maze.episodes import Episode
 from sensorimotor_gym.maze.layout import MOVES, Layout
+from sensorimotor_gym.maze.motion import heading_of
+from sensorimotor_gym.maze.sensors import Position
 from sensorimotor_gym.rendering.text import as_lines
 
+_MOST_VALUES = 16
 
-def maze_text(layout: Layout, goals: Array, trail: Array, reading: Array, sensor: str) -> str:
-    """Shows the agent as `A`, its trail as `o`, goals as `G` and a stray reading as `?`."""
-    grid = np.where(layout.floor, ".", "#")
+
+def maze_text(episode: Episode, poses: Array, reading: Any) -> str:
+    """Shows the agent as `A` or an arrow, its trail as `o`, goals as `G` and a reading as `?`."""
+    maze, rules = episode.course.maze, episode.course.rules
+    goals, trail = maze.positions[list(episode.goals)], poses[:, :2].round().astype(int)
+    grid = np.where(maze.layout.floor, ".", "#")
     grid[trail[:, 1], trail[:, 0]] = "o"
     grid[goals[:, 1], goals[:, 0]] = "G"
-    if sensor == "position":
-        x, y = np.clip(reading.round(), 0, np.array(grid.shape[::-1]) - 1).astype(int)
+    if isinstance(rules.sensor, Position):
+        x, y = np.clip(reading[:2].round(), 0, np.array(grid.shape[::-1]) - 1).astype(int)
         grid[y, x] = "?"
-    x, y = trail[-1].tolist()
-    grid[y, x] = "A"
-    if layout.thin_walls.any():
-        grid = _with_sides(grid, layout)
-    values = ", ".join(f"{value:.2f}" for value in reading)
-    return f"{as_lines(grid)}position ({x}, {y}), reading ({values})\n"
+    x, y, dx, dy = poses[-1].tolist()
+    grid[trail[-1, 1], trail[-1, 0]] = (
+        "^>v<"[heading_of(dx, dy)] if rules.motion.n_headings > 1 else "A"
+    )
+    if maze.layout.thin_walls.any():
+        grid = _with_sides(grid, maze.layout)
+    return f"{as_lines(grid)}position ({round(x, 2):g}, {round(y, 2):g}), {_in_words(reading)}\n"
+
+
+def _in_words(reading: Any) -> str:
+    if not np.ndim(reading):
+        return f"reading {reading}"
+    if reading.size > _MOST_VALUES:
+        return f"reading of shape {reading.shape}"
+    return f"reading ({', '.join(f'{value:.2f}' for value in reading)})"
 
 
 def _with_sides(cells: Array, layout: Layout) -> Array:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from sensorimotor_gym.env import REMAKE
+from sensorimotor_gym.base import REMAKE
 from sensorimotor_gym.robot import track
 from sensorimotor_gym.robot.camera import BLUE, GREY, RED, Scene, film, largest_blob
 from sensorimotor_gym.robot.env import RobotEnv, focus_caption

@@ -7,8 +7,9 @@ import gymnasium as gym
 import numpy as np
 
 from sensorimotor_gym.arrays import Array
+from sensorimotor_gym.base import Painter
 from sensorimotor_gym.checks import check_choice
-from sensorimotor_gym.env import Painter, WorldEnv
+from sensorimotor_gym.env import WorldEnv
 from sensorimotor_gym.motors import MotorBox
 from sensorimotor_gym.robot.camera import BLUE, COLOR_NAMES, GREEN, RED, Scene
 from sensorimotor_gym.robot.text import robot_text

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from sensorimotor_gym.base import REMAKE
 from sensorimotor_gym.checks import check_integer
-from sensorimotor_gym.env import REMAKE
 from sensorimotor_gym.robot.camera import BLUE, GREEN, GREY, RED, Scene, film
 from sensorimotor_gym.robot.env import RobotEnv
 from sensorimotor_gym.settings import guard_settings

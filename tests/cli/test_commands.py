@@ -27,6 +27,24 @@ def test_the_demo_writes_gifs_and_scores_with_no_display_or_torch(tmp_path):
         ),
         ("Maze7-v0", ["goal=(1, 2)"], ["down"], "1 steps, with a return of 1"),
         ("ColorVision-v0", ["continuous=True"], ["left", "b", "space"], "left after 3 steps"),
+        ("TMaze-v0", ["length=1"], ["right", "up"], "2 steps, with a return of"),
+        (
+            "RandomMaze-v0",
+            ["size=5", "step_cost=1"],
+            ["up", "down"],
+            "2 steps, with a return of -2",
+        ),
+        (
+            "Rover-v0",
+            ["start=(7, 6)"],
+            ["left"] * 6 + ["up"] * 2,
+            "8 steps, with a return of 0.984",
+        ),
+        ("Rover-v0", ["continuous=True", "sensor=camera"], ["right"], "left after 1 steps"),
+        ("Maze7-camera-v0", ["start=(6, 7)"], ["right", "up"], "2 steps, with a return of 0.99"),
+        ("Maze7-ranges-v0", [], ["down", "left"], "left after 1 steps"),
+        ("SymbolRoom-v0", ["start=(6, 2)"], ["down"], "1 steps, with a return of 0.98"),
+        ("GoalMaze15-v0", ["start=(1, 1)", "goal=(2, 1)"], ["right"], "a return of 0.995"),
     ],
 )
 def test_play_takes_a_step_for_each_key(env_id, settings, keys, result, capsys):

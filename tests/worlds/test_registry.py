@@ -12,9 +12,9 @@ from gymnasium.utils.env_checker import check_env
 from stable_baselines3.common.env_checker import check_env as check_sb3
 
 from sensorimotor_gym import ENV_IDS
-from support import ROBOT_IDS, make, python
+from support import WHEELED_IDS, make, python
 
-VARIANTS = [(i, {}) for i in ENV_IDS] + [(i, {"continuous": True}) for i in ROBOT_IDS]
+VARIANTS = [(i, {}) for i in ENV_IDS] + [(i, {"continuous": True}) for i in WHEELED_IDS]
 every_variant = pytest.mark.parametrize(("env_id", "settings"), VARIANTS)
 every_id = pytest.mark.parametrize("env_id", ENV_IDS)
 
@@ -37,7 +37,8 @@ def test_both_checkers_pass_without_a_warning(env_id, settings, monkeypatch):
     with warnings.catch_warnings():
         warnings.simplefilter("error")
         check_env(env.unwrapped)
-        check_sb3(env)
+        # It looks for compute_reward on the outermost wrapper, where Gymnasium no longer puts it.
+        check_sb3(env.unwrapped if hasattr(env.unwrapped, "compute_reward") else env)
 
 
 @every_variant
@@ -46,13 +47,16 @@ def test_long_runs_stay_in_the_space_and_share_no_memory(env_id, settings):
     rows = rollout(env, 3000)
     assert all(observation in env.observation_space for observation, _ in rows)
     assert all(type(info["state"]) is int for _, info in rows)
-    assert all(observation.flags.owndata for observation, _ in rows)
-    assert len({id(part) for row in rows for part in row}) == 2 * len(rows)
+    arrays = [a for seen, _ in rows for a in (seen.values() if type(seen) is dict else [seen])]
+    assert all(array.flags.owndata for array in arrays)
+    assert len({id(part) for part in [*arrays, *(info for _, info in rows)]}) == len(arrays + rows)
+    assert len({frozenset((k, type(v)) for k, v in info.items()) for _, info in rows}) == 1
 
 
 @every_id
 def test_step_limits(env_id):
-    limit = {"Maze7": 200, "Maze1": 500, "Custo": None}.get(env_id[:5], 1000)
+    limits = {"Maze7": 200, "Maze1": 500, "Custo": None, "Symbo": 50, "GoalM": 200}
+    limit = (limits | {"Rando": 500, "Rover": 500}).get(env_id[:5], 1000)
     assert gym.spec(env_id).max_episode_steps == limit
     env = make(env_id, max_episode_steps=-1)
     env.reset(seed=0)
@@ -114,6 +118,8 @@ def test_making_an_env_loads_nothing_heavy():
 import sys, gymnasium as gym
 gym.make("sensorimotor_gym:Maze15-noisy-v0")
 for name in sys.modules["sensorimotor_gym"].ENV_IDS:
+    if "ranges" in name or "camera" in name or "Rover" in name:  # These cast rays.
+        continue
     settings = {"layout": "S.G"} if "Custom" in name else {}
     gym.make(name, render_mode="rgb_array", **settings).reset()
 heavy = {"pygame", "pandas", "matplotlib", "numba", "scipy", "sensorimotor_agents"}

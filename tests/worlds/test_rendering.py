@@ -14,8 +14,13 @@ from support import make, python
 def test_pictures_follow_the_world_and_keep_one_even_size(env_id, mode):
     env = make(env_id, render_mode=mode)
     env.reset(seed=0)
-    pictures = [(env.step(1), env.render())[1] for _ in range(4)]
-    assert not np.array_equal(pictures[0], pictures[1])
+    env.action_space.seed(0)
+    states, pictures = zip(
+        *[(env.step(env.action_space.sample())[4]["state"], env.render()) for _ in range(12)],
+        strict=True,
+    )
+    moved = next(n for n, state in enumerate(states) if state != states[0])
+    assert not np.array_equal(pictures[0], pictures[moved])
     if mode == "rgb_array":
         ((height, width, _),) = {picture.shape for picture in pictures}
         assert height % 2 == width % 2 == 0
@@ -31,6 +36,17 @@ def test_a_maze_shows_its_parts_where_they_are():
     places = env.unwrapped.painter.to_pixels(np.array([(2, 1), (5, 3), (2, 2), (3, 3)]))
     colors = [tuple(frame[y + 4, x]) for x, y in places.astype(int)]
     assert colors == [canvas.BLUE, canvas.GREEN, canvas.WALL, canvas.PAPER]
+
+
+@pytest.mark.parametrize("env_id", ["Maze7-camera-v0", "Rover-v0"])
+def test_a_first_person_frame_has_the_view_beside_the_floor_plan(env_id):
+    env = make(env_id, sensor="camera", render_mode="rgb_array")
+    observation, info = env.reset(seed=0)
+    frame = env.render()
+    np.testing.assert_array_equal(frame[76 : 76 + 384 : 6, 538 : 538 + 384 : 6], observation)
+    x, y = env.unwrapped.painter.to_pixels(env.unwrapped.positions[info["state"]]).astype(int)
+    assert x < 538
+    assert (frame[y - 9 : y + 9, x - 9 : x + 9] == canvas.BLUE).all(axis=2).sum() > 50
 
 
 def test_a_maze_as_text():

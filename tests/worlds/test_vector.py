@@ -1,15 +1,41 @@
+import dataclasses
+import pickle
+
 import gymnasium as gym
 import numpy as np
 import pytest
 
 from sensorimotor_gym import ENV_IDS, World, WorldEnv, register_world
+from sensorimotor_gym.maze.env import MazeEnv
 from sensorimotor_gym.vector import WorldVectorEnv
-from support import ROBOT_IDS, SMALL
+from support import SMALL, THIN, WHEELED_IDS, assert_close
 
 VARIANTS = [
     (i, {"layout": SMALL, "slip_probability": 0.3} if "Custom" in i else {}) for i in ENV_IDS
 ]
-VARIANTS += [(i, {"continuous": True}) for i in ROBOT_IDS]
+VARIANTS += [(i, {"continuous": True}) for i in WHEELED_IDS]
+MISHAPS = {"slip_probability": 0.2, "misread_probability": 0.2, "step_cost": 0.25}
+NOISE = {"noise_variance": 0.01, "noise_probability": 0.5}
+SEVERAL = {"layout": [SMALL, THIN, "maze7", "S..\n..G\nG.."], "image_size": 9, "view_radius": 2}
+MIXES = [
+    ("CustomMaze-v0", {"sensor": sensor, "motion": motion, **ends, **SEVERAL, **MISHAPS, **noise})
+    for sensor, motion, ends, noise in [
+        ("position", "turning", {"goal": "random"}, NOISE),
+        ("walls", "turning", {"start": "random"}, NOISE),
+        ("symbols", "compass", {"task": "explore"}, {}),
+        ("ranges", "turning", {"start": "random", "goal": "random"}, NOISE),
+        ("camera", "turning", {}, NOISE),
+        ("grid", "turning", {"start": "random"}, NOISE),
+    ]
+]
+MIXES += [
+    ("RandomMaze-v0", {"size": 6, "motion": "turning", "num_levels": 3, **MISHAPS}),
+    ("RandomMaze-v0", {"size": 5, "start": (3, 3), "goal": "random", "view_radius": 1}),
+    ("RandomMaze-v0", {"task": "explore", "start_level": 2**31 - 9}),
+    ("GoalMaze15-v0", {"layout": [SMALL, "maze7"], "goal": None, **NOISE}),
+    ("TMaze-v0", {"length": 2, **MISHAPS, **NOISE}),
+    ("Rover-v0", {"layout": [SMALL, THIN], "goal": "random", **MISHAPS, **NOISE}),
+]
 
 
 def pair(env_id, mode, **settings):
@@ -20,19 +46,19 @@ def pair(env_id, mode, **settings):
 
 
 def assert_same(ours, theirs):
-    np.testing.assert_allclose(ours[0], theirs[0], atol=1e-5)
+    assert_close(ours[0], theirs[0])
     np.testing.assert_equal(ours[1:-1], theirs[1:-1])
-    assert ours[-1].keys() == theirs[-1].keys()
-    np.testing.assert_equal(ours[-1]["state"], theirs[-1]["state"])
-    np.testing.assert_equal(ours[-1]["_state"], theirs[-1]["_state"])
-    np.testing.assert_equal(ours[-1].get("final_info"), theirs[-1].get("final_info"))
+    for last in zip(*(each[-1].pop("final_obs", []) for each in (ours, theirs)), strict=True):
+        assert last == (None, None) if last[1] is None else assert_close(*last) is None
+    np.testing.assert_equal(ours[-1], theirs[-1])
 
 
 @pytest.mark.parametrize("mode", gym.vector.AutoresetMode)
-@pytest.mark.parametrize(("env_id", "settings"), VARIANTS)
+@pytest.mark.parametrize(("env_id", "settings"), VARIANTS + MIXES)
 def test_the_batch_behaves_exactly_as_single_envs_do(env_id, settings, mode):
     envs = pair(env_id, mode, **settings)
-    options = {"goal": (2, 1)} if "Maze" in env_id else {}
+    is_plain = (env_id, settings) in VARIANTS and env_id.startswith(("Maze", "Custom", "Goal"))
+    options = {"goal": (2, 1)} if is_plain else {}
     assert_same(*(env.reset(seed=3, options=dict(options)) for env in envs))
     envs[0].action_space.seed(0)
     for _ in range(560):
@@ -42,6 +68,38 @@ def test_the_batch_behaves_exactly_as_single_envs_do(env_id, settings, mode):
         ended = results[0][2] | results[0][3]
         if mode == gym.vector.AutoresetMode.DISABLED and ended.any():
             assert_same(*(env.reset(options={"reset_mask": ended}) for env in envs))
+
+
+@pytest.mark.parametrize(
+    ("env_id", "settings", "options"),
+    [
+        ("Maze7-v0", {}, {"start": "random", "goal": "random"}),
+        (
+            "CustomMaze-v0",
+            {"layout": [SMALL, "maze7"], "goal": "random"},
+            {"layout": 1, "goal": None},
+        ),
+        ("RandomMaze-v0", {}, {"level": 77, "start": (1, 1)}),
+        ("Maze7-camera-v0", {}, {"goal": (2, 2)}),
+        ("GoalMaze15-v0", {}, {"goal": (2, 2)}),
+        ("Rover-v0", {}, {"start": (1, 1), "goal": "random"}),
+    ],
+)
+def test_each_copy_has_its_own_episode_and_frame(env_id, settings, options):
+    envs = pair(env_id, gym.vector.AutoresetMode.SAME_STEP, render_mode="rgb_array", **settings)
+    assert_same(*(env.reset(seed=1) for env in envs))
+    for step in range(64):
+        if step == 5:
+            mask = np.arange(5) % 2 == 0
+            assert_same(*(env.reset(options={"reset_mask": mask, **options}) for env in envs))
+            envs = pickle.loads(pickle.dumps(envs[0])), envs[1]
+        assert_same(*(env.step((np.arange(5) + step // 3) % 3) for env in envs))
+        if step % 21 == 0:
+            np.testing.assert_equal(*(env.render() for env in envs))
+            np.testing.assert_equal(*(env.get_attr("positions") for env in envs))
+            for ours, theirs in zip(*(env.get_attr("world") for env in envs), strict=True):
+                for name in ("terminal", "start_states"):
+                    np.testing.assert_equal(*(getattr(each, name, 0) for each in (ours, theirs)))
 
 
 def test_frames_match_and_bad_actions_change_nothing():
@@ -110,6 +168,25 @@ def test_a_variant_may_differ_in_every_table(mode, usual):
             mask = np.arange(5) % 2 == step // 30 % 2
             assert_same(*(env.reset(options={"reset_mask": mask, **variant}) for env in envs))
         assert_same(*(env.step(np.ones(5, int)) for env in envs))
+
+
+class Mirrored(MazeEnv):
+    def world_for(self, options):
+        world = super().world_for(None)
+        swapped = world.next_states[:, [1, 0, 3, 2]]
+        return dataclasses.replace(world, next_states=swapped) if options else world
+
+
+register_world("Mirrored-v0", Mirrored, layout="maze7")
+
+
+def test_a_subclass_of_the_maze_may_have_variants_too():
+    envs = pair("Mirrored-v0", gym.vector.AutoresetMode.NEXT_STEP, render_mode="ansi")
+    assert_same(*(env.reset(seed=0, options={"mirror": True}) for env in envs))
+    results = [env.step([3] * 5) for env in envs]
+    assert results[0][0].tolist() == [[2, 1]] * 5
+    assert_same(*results)
+    assert envs[0].render() == envs[1].render()
 
 
 def test_rules_beyond_the_tables_are_not_lost():

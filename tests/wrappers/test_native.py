@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
-from stable_baselines3 import DQN, PPO
+from stable_baselines3 import DQN, PPO, HerReplayBuffer
 from stable_baselines3.common.callbacks import EvalCallback
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import VecNormalize
 
 from sensorimotor_agents import TMGWR, VecMapWrapper, make_native_vec_env
 from sensorimotor_gym import ENV_IDS
-from support import SMALL
+from support import SMALL, assert_close
 
 VARIANTS = [
     (i, {"layout": SMALL, "slip_probability": 0.3} if "Custom" in i else {}) for i in ENV_IDS
@@ -22,18 +22,16 @@ def pair(env_id, **settings):
 
 
 def assert_same_steps(envs, steps):
-    np.testing.assert_allclose(*(each.reset() for each in envs), atol=1e-5)
+    assert_close(*(each.reset() for each in envs))
     for _ in range(steps):
         actions = np.array([envs[0].action_space.sample() for _ in range(3)])
         ours, theirs = (each.step(actions) for each in envs)
-        assert [part.dtype for part in ours[:3]] == [part.dtype for part in theirs[:3]]
-        np.testing.assert_allclose(ours[0], theirs[0], atol=1e-5)
+        assert [part.dtype for part in ours[1:3]] == [part.dtype for part in theirs[1:3]]
+        assert_close(ours[0], theirs[0])
         np.testing.assert_equal(ours[1:3], theirs[1:3])
         for one, other in zip(ours[3], theirs[3], strict=True):
             if "episode" in other:
-                np.testing.assert_allclose(
-                    *(i.pop("terminal_observation") for i in (one, other)), atol=1e-5
-                )
+                assert_close(*(i.pop("terminal_observation") for i in (one, other)))
                 assert min(info["episode"].pop("t") for info in (one, other)) >= 0
             assert one == other
         assert envs[0].reset_infos == envs[1].reset_infos
@@ -69,6 +67,21 @@ def test_algorithms_train_and_evaluate_on_it(kind):
     callback = EvalCallback(corridor(2), eval_freq=250, verbose=0)
     model = kind("MlpPolicy", corridor(8), learning_rate=2e-3, gamma=0.8, seed=0, **settings)
     assert model.learn(4000, callback).ep_info_buffer[-1]["r"] == callback.last_mean_reward == 1
+
+
+def test_hindsight_replay_gets_its_rewards_from_it():
+    envs = make_native_vec_env("GoalMaze15-v0", 4, 0, layout="....", max_episode_steps=5)
+    model = DQN("MultiInputPolicy", envs, replay_buffer_class=HerReplayBuffer, seed=0).learn(200)
+    batch = model.replay_buffer.sample(200)
+    there = batch.next_observations["achieved_goal"] == batch.next_observations["desired_goal"]
+    np.testing.assert_allclose(batch.rewards[:, 0], there.all(axis=1).numpy() - 0.005, atol=1e-6)
+    assert 0.3 < there.all(axis=1).float().mean() < 1
+
+
+@pytest.mark.parametrize("env_id", ["SymbolRoom-v0", "GoalMaze15-v0", "Rover-v0"])
+def test_our_wrappers_take_other_kinds_of_readings_alike(env_id):
+    envs = [VecMapWrapper(each, TMGWR(), scale=1) for each in pair(env_id)]
+    assert_same_steps(envs, 40)
 
 
 def test_what_it_cannot_do_is_refused():

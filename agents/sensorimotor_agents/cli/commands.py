@@ -124,6 +124,41 @@ def tune(
     print(f"Wrote {out / 'tuned.json'}; pass it to `sensorimotor reproduce --tuned`")
 
 
+@app.command()
+def bench(
+    agent: Annotated[
+        str,
+        typer.Argument(
+            metavar="MODULE:NAME", help="What makes your agent, as sensorimotor_agents:MapAgent."
+        ),
+    ],
+    out: Out,
+    quick: Annotated[
+        bool, typer.Option("--quick", help="Two seeds, and an eighth of each budget.")
+    ] = False,
+    task: Annotated[
+        list[str] | None, typer.Option(help="A task or a group; may be repeated. By default all.")
+    ] = None,
+    seeds: Annotated[int | None, typer.Option(min=1, help="How many; by default 3.")] = None,
+    jobs: Jobs = -1,
+    scheduler: Scheduler = None,
+) -> None:
+    """Score an agent on the benchmark, and write a report. Run it again to resume."""
+    from sensorimotor_agents.bench.factory import find_factory
+    from sensorimotor_agents.bench.page import summary
+    from sensorimotor_agents.bench.running import benchmark
+    from sensorimotor_agents.evaluation.runner import Runner
+
+    runner = Runner(jobs=jobs, scheduler=scheduler, progress=True)
+    chosen = range(seeds or (2 if quick else 3))
+    scores = benchmark(
+        find_factory(agent), task or None, chosen, quick=quick, out=out, runner=runner
+    )
+    print(f"{summary(scores)}\nWrote {out / 'scores.csv'} and {out / 'report.html'}")
+    if scores["score"].isna().all():
+        raise ValueError(f"{agent} ran no task")
+
+
 @app.command("map")
 def map_command(
     log: Annotated[Path, typer.Argument(help="A table with a row for each step.")],

@@ -8,8 +8,8 @@ from gymnasium.envs.registration import load_env_creator
 from sensorimotor_agents.cli.settings import parse_settings
 from sensorimotor_agents.drawing.panels import extend
 from sensorimotor_gym import ENV_IDS
+from sensorimotor_gym.base import BaseEnv
 from sensorimotor_gym.checks import check_choice
-from sensorimotor_gym.env import WorldEnv
 from sensorimotor_gym.rendering import canvas
 from sensorimotor_gym.rendering.window import Window, require_display
 
@@ -23,7 +23,7 @@ def run_play(env_id: str, layout: Path | None, pairs: list[str], seed: int) -> N
         raise ValueError("CustomMaze-v0 needs a maze; pass --layout FILE")
     env = gym.make(env_id, render_mode="rgb_array", **settings)
     world = env.unwrapped
-    assert isinstance(world, WorldEnv)
+    assert isinstance(world, BaseEnv)
     require_display()
     window = Window(env_id)
     env.reset(seed=seed)

@@ -1,16 +1,16 @@
 """Reads `--set NAME=VALUE` options."""
 
 import ast
-import inspect
 from collections.abc import Callable
 from typing import Any
 
 from sensorimotor_gym.checks import check_choice
+from sensorimotor_gym.settings import keywords_of
 
 
 def parse_settings(pairs: list[str], target: Callable[..., Any]) -> dict[str, Any]:
     """Returns keyword arguments for `target`. A value is a Python literal, or else text."""
-    names = [name for name in inspect.signature(target).parameters if name != "render_mode"]
+    names = [name for name in keywords_of(target) if name != "render_mode"]
     settings = {}
     for pair in pairs:
         name, equals, text = pair.partition("=")

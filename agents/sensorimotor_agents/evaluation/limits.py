@@ -1,7 +1,10 @@
 """The lowest error and the highest return of any learner, computed from a world's tables."""
 
+import dataclasses
+
 import numpy as np
 
+from sensorimotor_agents.evaluation.readings import check_fits_in_memory, looks_of
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.checks import check_integer
 from sensorimotor_gym.world import World, check_world
@@ -20,15 +23,27 @@ def prediction_floor(world: World, window: int) -> float:
     check_world(world)
     check_integer("window", window, 1, 32)
     noisy = world.noise_probability * world.noise_variance
-    if noisy or world.slip_probability or world.terminal.any():
-        raise ValueError("prediction_floor needs a world with no noise, slip or terminal state")
+    if noisy or world.slip_probability or world.misread_probability or world.terminal.any():
+        raise ValueError(
+            "prediction_floor needs a world with no noise, slip, misread or terminal state"
+        )
+    world = dataclasses.replace(world, observations=_as_vectors(world))
     chances = _stationary(world)
     states = np.flatnonzero(chances)
     sequences = _action_sequences(world.n_actions, window, max(1, _MAX_PATHS // len(states)))
-    looks = np.unique(world.observations, axis=0, return_inverse=True)[1].ravel()
+    looks = looks_of(world)
     batches = np.array_split(sequences, -(-len(sequences) // max(1, _PATHS_AT_ONCE // len(states))))
     errors = [_unexplained(world, looks, states, chances[states], batch) for batch in batches]
     return max(0.0, sum(errors) / len(sequences))
+
+
+def _as_vectors(world: World) -> Array:
+    """Returns the readings as learners see them: flat, with symbols one-hot."""
+    if len(world.observations.shape) == 1:
+        symbols: Array = world.observations[:, None] == np.unique(world.observations)
+        return symbols
+    check_fits_in_memory(4 * world.n_states * world.n_sensors)
+    return np.reshape(world.observations, (world.n_states, -1))
 
 
 def _action_sequences(actions: int, window: int, limit: int) -> Array:
@@ -79,11 +94,16 @@ def _stationary(world: World) -> Array:
 
 def optimal_return(world: World, steps: int) -> float:
     """Returns the highest expected return in an episode of `steps`, with the state known."""
-    values = np.zeros(check_world(world).n_states)
+    return float(action_values(world, steps).max(axis=1)[world.start_states].mean())
+
+
+def action_values(world: World, steps: int) -> Array:
+    """Returns the best expected return after each action in each state, by value iteration."""
+    values, slip = np.zeros(check_world(world).n_states), world.slip_probability
     for _ in range(check_integer("steps", steps, 1)):
         outcomes = world.rewards + np.where(world.terminal, 0, values)[world.next_states]
-        slip = world.slip_probability
-        values, before = (1 - slip) * outcomes.max(axis=1) + slip * outcomes.mean(axis=1), values
+        chosen: Array = (1 - slip) * outcomes + slip * outcomes.mean(axis=1, keepdims=True)
+        values, before = chosen.max(axis=1), values
         if np.array_equal(values, before):
             break
-    return float(values[world.start_states].mean())
+    return chosen

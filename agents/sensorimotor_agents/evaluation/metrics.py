@@ -5,6 +5,7 @@ often. Self-links are left out, and a link that touches a node which never wins 
 """
 
 import functools
+from collections.abc import Set
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +13,8 @@ import numpy as np
 from sensorimotor_agents.core.agent import Agent
 from sensorimotor_agents.evaluation.walks import Walk
 from sensorimotor_agents.maps.base import SensorimotorMap
-from sensorimotor_gym.world import World, check_world
+from sensorimotor_gym.arrays import Array
+from sensorimotor_gym.world import StateCells, World, check_world
 
 _TAU = 0.0001
 
@@ -39,8 +41,10 @@ def purity(nodes: Any, states: Any) -> float:
 
 
 @functools.lru_cache(maxsize=2)
-def true_links(world: World) -> frozenset[tuple[int, int]]:
+def true_links(world: Any) -> frozenset[tuple[int, int]]:
     """Returns the pairs of different states that an episode can pass between in one step."""
+    if isinstance(world, StateCells):
+        return world.links
     frontier = check_world(world).start_states.tolist()
     links = set()
     reached = set(frontier)
@@ -70,22 +74,22 @@ def sensorimotor_link_error(graph: Any, nodes: Any, states: Any, world: World) -
         states: The true state at each of those steps.
         world: The tables, `env.unwrapped.world`.
     """
-    return _score(graph.edges(), len(graph), nodes, states, world).link_error
+    return _score(graph.edges(), len(graph), nodes, states, true_links(world)).link_error
 
 
 def links_found(graph: Any, nodes: Any, states: Any, world: World) -> float:
     """Returns the share of the world's true links that the map holds."""
-    return _score(graph.edges(), len(graph), nodes, states, world).links_found
+    return _score(graph.edges(), len(graph), nodes, states, true_links(world)).links_found
 
 
 def score_map(learner: Any, walk: Walk, world: World) -> MapScore:
     """Scores a fitted map on a walk, best a new one. It needs `predict` and `to_networkx`."""
-    walk.check_made_in(world)
+    states, possible = _truth(walk, world)
     nodes = np.concatenate([learner.predict(*episode) for episode in walk.episodes()])
     if isinstance(learner, SensorimotorMap):  # Building the graph would take most of the time.
-        return _score(learner.links[:, :2].tolist(), learner.n_nodes, nodes, walk.states, world)
+        return _score(learner.links[:, :2].tolist(), learner.n_nodes, nodes, states, possible)
     graph = learner.to_networkx().to_directed()
-    return _score(graph.edges(), len(graph), nodes, walk.states, world)
+    return _score(graph.edges(), len(graph), nodes, states, possible)
 
 
 def forecast_error(agent: Any, walk: Walk) -> float:
@@ -98,15 +102,31 @@ def forecast_error(agent: Any, walk: Walk) -> float:
     return float(np.concatenate(misses).sum() / (len(walk.actions) - len(misses)))
 
 
-def _score(edges: Any, size: int, nodes: Any, states: Any, world: World) -> MapScore:
+def _truth(walk: Walk, world: Any) -> tuple[Array, Set[tuple[int, int]]]:
+    """Returns a walk's states and the true links. Each maze that it visits has its own states."""
+    if not walk.scenes:
+        walk.check_made_in(world)
+        return walk.states, true_links(world)
+    firsts: dict[Any, int] = {}
+    states, possible, count = [], set[tuple[int, int]](), 0
+    for scene, (own, part) in zip(walk.scenes, walk.parts(world), strict=True):
+        first = firsts.setdefault(tuple(getattr(scene, "labels", {}).values()), count)
+        count = max(count, first + own.n_states)
+        states.append(part.states + first)
+        possible.update((first + one, first + other) for one, other in true_links(own))
+    return np.concatenate(states), possible
+
+
+def _score(
+    edges: Any, size: int, nodes: Any, states: Any, possible: Set[tuple[int, int]]
+) -> MapScore:
     state_of, share = _majorities(nodes, states)
     moves = _as_states(edges, state_of)
-    possible = true_links(world)
     false = sum(move not in possible for move in moves.values())
     return MapScore(
         purity=share,
         link_error=(false + _TAU) / (len(moves) + _TAU),
-        links_found=len(possible.intersection(moves.values())) / len(possible) if possible else 1.0,
+        links_found=len(possible & set(moves.values())) / len(possible) if possible else 1.0,
         nodes=size,
     )
 

@@ -64,7 +64,10 @@ class Runner:
     def run(
         self, trials: Sequence[Trial], title: str, keep: bool = True
     ) -> dict[str, pd.DataFrame]:
-        """Returns the tables that the trials fill, with rows in the order of the trials."""
+        """Returns the tables that the trials fill, with rows in the order of the trials.
+
+        A trial that returns a table named `errors` is not kept, and so is tried again next time.
+        """
         salt = repr(versions())
         paths = [self._path(trial, salt) if keep else None for trial in trials]
         done = {n: rows for n, p in enumerate(paths) if p and (rows := _read_trial(p)) is not None}
@@ -76,7 +79,7 @@ class Runner:
             console=Console(stderr=True),
             disable=not self.progress,
         ):
-            if number not in done and (path := paths[number]):
+            if number not in done and "errors" not in rows and (path := paths[number]):
                 _write_trial(path, rows)
             done[number] = rows
         tables: Rows = {}

@@ -9,13 +9,21 @@ import numpy as np
 
 from sensorimotor_agents.core.agent import check_env
 from sensorimotor_gym.arrays import Array
+from sensorimotor_gym.base import BaseEnv
 from sensorimotor_gym.checks import check_integer
-from sensorimotor_gym.world import World, check_world
+from sensorimotor_gym.world import StateCells, World, check_world
 
 _TURN_PROBABILITY = 0.1
 
 
-class Walk(NamedTuple):
+class _Steps(NamedTuple):
+    observations: Array
+    actions: Array
+    episode_starts: Array
+    states: Array
+
+
+class Walk(_Steps):
     """A stream. Its first three fields are the arguments of `fit`, `predict` and `forecast`.
 
     Attributes:
@@ -23,27 +31,39 @@ class Walk(NamedTuple):
         actions: The action taken after each observation. After an episode's last, it is a filler.
         episode_starts: Whether each observation is the first of its episode.
         states: The true state behind each observation, or -1 if the env does not tell. For metrics.
+        scenes: If the episodes differ in their maze or goal, what each one's were. For metrics.
     """
 
-    observations: Array
-    actions: Array
-    episode_starts: Array
-    states: Array
+    scenes: tuple[Any, ...] = ()
 
     @property
     def stream(self) -> tuple[Array, Array, Array]:
         """All that a learner may see, as in `TMGWR().fit(*walk.stream)`."""
         return self.observations, self.actions, self.episode_starts
 
-    def check_made_in(self, world: World) -> None:
+    def parts(self, world: Any) -> Iterator[tuple[Any, "Walk"]]:
+        """Yields `world` with the walk or, if its episodes differ, each one's world with it."""
+        if not self.scenes:
+            self.check_made_in(world)
+            yield world, self
+            return
+        _size_of(world)
+        cuts = np.flatnonzero(self.episode_starts[1:]) + 1
+        for scene, *fields in zip(self.scenes, *(np.split(f, cuts) for f in self), strict=True):
+            own, part = scene if isinstance(scene, World) else scene.build_world(), Walk(*fields)
+            part.check_made_in(own)
+            yield own, part
+
+    def check_made_in(self, world: Any) -> None:
         """Refuses the tables of a world that these steps cannot have come from."""
-        size = check_world(world).n_states
+        size = _size_of(world)
         shapes = [np.shape(part) for part in self]
-        wanted = [(len(self.states),)] * 3
-        if shapes[1:] != wanted or shapes[0][:1] != wanted[0] or not len(self.states):
+        wanted = [(len(self.states),)] * 4
+        found = [shapes[0][:1], shapes[1][:1] if isinstance(world, StateCells) else shapes[1]]
+        if found + shapes[2:] != wanted or not len(self.states):
             raise ValueError(f"a walk needs as many of each of its parts, got shapes {shapes}")
         known = self.states.min() >= 0 and self.states.max() < size
-        if known:
+        if known and isinstance(world, World):
             moves = world.next_states[self.states[:-1]] == self.states[1:, None]
             impossible = ~(moves.any(axis=1) | self.episode_starts[1:])
             known = 2 * impossible.sum() <= len(impossible)  # A wrapper may add a few jumps.
@@ -54,6 +74,17 @@ class Walk(NamedTuple):
         """Yields the observations and actions of each episode, for learners that take no more."""
         cuts = np.flatnonzero(self.episode_starts[1:]) + 1
         return zip(np.split(self.observations, cuts), np.split(self.actions, cuts), strict=True)
+
+    def _replace(self, **fields: Any) -> "Walk":
+        walk = super()._replace(**fields)
+        if np.array_equal(walk.episode_starts, self.episode_starts):
+            walk.scenes = self.scenes
+        return walk
+
+
+def _size_of(world: Any) -> int:
+    """Returns the number of states of a world's tables, or of what a rover has in their place."""
+    return (world if isinstance(world, StateCells) else check_world(world)).n_states
 
 
 class PaperWalker:
@@ -115,7 +146,7 @@ def record(
     observations, actions, states = [], [], []
     starts = np.zeros(check_integer("steps", steps, 1), bool)
     observation, info = env.reset(seed=seed)
-    starts[0], ended = True, False
+    starts[0], ended, scenes = True, False, [_scene_of(env)]
     for step in range(1, steps + 1):
         # An env may reuse its buffer.
         is_array = isinstance(observation, np.ndarray)
@@ -126,17 +157,25 @@ def record(
             break
         if ended:
             observation, info = env.reset()
+            scenes.append(_scene_of(env))
             starts[step] = True
             ended = False
         else:
             observation, _, terminated, truncated, info = env.step(actions[-1])
             ended = terminated or truncated
-    return Walk(
+    walk = Walk(
         _stack(observations, env.observation_space),
         _stack(actions, env.action_space),
         starts,
         np.array(states),
     )
+    if any(scene is not scenes[0] for scene in scenes):
+        walk.scenes = tuple(scenes)
+    return walk
+
+
+def _scene_of(env: gym.Env[Any, Any]) -> Any:
+    return env.unwrapped.scene_now if isinstance(env.unwrapped, BaseEnv) else None
 
 
 def _stack(values: list[Any], space: gym.Space[Any]) -> Array:

@@ -1,17 +1,15 @@
 """Draws the figures of a reproduction, and puts them with the verdicts on one page."""
 
-import base64
-import io
 import json
 from collections.abc import Callable, Iterator
 from functools import partial
-from html import escape
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
 
+from sensorimotor_agents.evaluation import pages
 from sensorimotor_agents.papers.figures import curiosity, maps
 from sensorimotor_agents.papers.protocols import Tables
 from sensorimotor_gym.files import replacing
@@ -59,41 +57,26 @@ METHOD = (
     "An agent's own error is that of the last quarter of its training."
 )
 
-_STYLE = """
-body { font: 15px/1.45 system-ui, sans-serif; max-width: 1200px; margin: 2em auto; padding: 0 1em; }
-table { border-collapse: collapse; width: 100%; } img { max-width: 100%; }
-th, td { text-align: left; vertical-align: top; padding: 4px 8px; border-bottom: 1px solid #ddd; }
-.holds { background: #dcecf7; } .fails { background: #fbe3d0; } .unclear { background: #eee; }
-.holds, .fails, .unclear { white-space: nowrap; } figure { margin: 2em 0; } pre { overflow: auto; }
-"""
-
 
 def write_report(out: Path, tables: Tables, claims: pd.DataFrame, run: dict[str, Any]) -> None:
     """Writes the figures, `verdicts.md` and a self-contained `report.html`."""
-    page = ['<!doctype html><html lang="en"><meta charset="utf-8"><title>Reproduction</title>']
-    page += [f"<style>{_STYLE}</style><h1>Two papers, claim by claim</h1>"]
-    page += [f"<p>{len(run['seeds'])} seeds of {run['steps']:,} steps. {escape(METHOD)}</p>"]
+    page = [pages.element("p", f"{len(run['seeds'])} seeds of {run['steps']:,} steps. {METHOD}")]
     markdown = []
     for paper, head, rows in _verdict_tables(claims):
-        page += [f"<h2>{escape(paper)}</h2><table>", _html_row("th", head)]
-        page += [*(_html_row("td", row) for row in rows), "</table>"]
+        page += [pages.element("h2", paper), pages.table(head, rows, verdicts_from=3)]
         lines = [f"| {' | '.join(row)} |" for row in [head, ["---"] * len(head), *rows]]
         markdown += [f"### {paper}", "", *lines, ""]
-    page.append("<h2>Figures</h2>")
+    page.append(pages.element("h2", "Figures"))
     for name, (needs, draw, caption) in FIGURES.items():
         if all(need in tables for need in needs):
-            picture = io.BytesIO()
-            draw(*(tables[need] for need in needs)).savefig(picture, format="png", dpi=100)
-            _write(out / "figures" / f"{name}.png", picture.getvalue())
-            source = f"data:image/png;base64,{base64.b64encode(picture.getvalue()).decode()}"
-            page.append(f'<figure><img src="{source}" alt="{escape(caption)}">')
-            page.append(f"<figcaption>{escape(caption)}</figcaption></figure>")
+            png = pages.as_png(draw(*(tables[need] for need in needs)))
+            _write(out / "figures" / f"{name}.png", png)
+            page.append(pages.picture(png, caption))
     record = json.dumps(run, indent=2)
-    page.append(f"<details><summary>Seeds, settings and versions</summary><pre>{escape(record)}")
-    page.append("</pre></details></html>")
+    page.append(pages.folded("Seeds, settings and versions", record))
     _write(out / "run.json", record.encode())
     _write(out / "verdicts.md", "\n".join(markdown).encode())
-    _write(out / "report.html", "\n".join(page).encode())
+    _write(out / "report.html", pages.page("Two papers, claim by claim", page))
 
 
 def _verdict_tables(claims: pd.DataFrame) -> Iterator[tuple[str, list[str], list[list[str]]]]:
@@ -110,15 +93,6 @@ def _cell(view: "pd.Series[Any]") -> str:
     digits = 0 if abs(view["mean"]) >= 10 else 3
     mean, lower, upper = (f"{view[name]:z.{digits}f}" for name in ("mean", "lower", "upper"))
     return f"{view['verdict']}: {mean} ({lower} to {upper})"
-
-
-def _html_row(tag: str, cells: list[str]) -> str:
-    """Each cell gets its words before the first colon as its class, which colours the verdicts."""
-    parts = (
-        f'<{tag} class="{escape(c.split(":")[0]) * (n > 2)}">{escape(c)}'
-        for n, c in enumerate(cells)
-    )
-    return f"<tr>{''.join(parts)}"
 
 
 def _write(path: Path, content: bytes) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from sensorimotor_agents.saving.archive import Archive, require
-from sensorimotor_gym.compiling.kernels import is_ours
+from sensorimotor_gym.checks import is_ours
 
 CONTAINERS: dict[str, Any] = {"list": list, "tuple": tuple, "dict": dict}
 

@@ -19,7 +19,7 @@ from sensorimotor_agents.saving.file import as_damage, read_file, write_file
 from sensorimotor_agents.saving.format_1 import from_format_1
 from sensorimotor_agents.saving.maps import sync_map
 from sensorimotor_agents.saving.planning import sync_map_agent
-from sensorimotor_gym.compiling.kernels import is_ours
+from sensorimotor_gym.checks import is_ours
 
 
 def save(learner: Any, path: str | os.PathLike[str]) -> None:

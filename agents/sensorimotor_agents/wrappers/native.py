@@ -1,7 +1,6 @@
 """The compiled batch of a world, as a Stable-Baselines3 `VecEnv`."""
 
 import importlib
-import inspect
 import time
 from typing import Any
 
@@ -10,7 +9,7 @@ import numpy as np
 
 from sensorimotor_agents.core.extras import needs_extra
 from sensorimotor_gym.arrays import Array
-from sensorimotor_gym.settings import guard_settings
+from sensorimotor_gym.settings import guard_settings, keywords_of
 from sensorimotor_gym.vector import WorldVectorEnv, creator_of, has_native_batch
 
 with needs_extra("sb3"):
@@ -35,7 +34,7 @@ def make_native_vec_env(
     spec = gym.spec(name)
     if not has_native_batch(spec):
         raise ValueError(f"{env_id} has no compiled batch; use Stable-Baselines3's make_vec_env")
-    if "render_mode" in inspect.signature(creator_of(spec.entry_point)).parameters:
+    if "render_mode" in keywords_of(creator_of(spec.entry_point)):
         settings.setdefault("render_mode", "rgb_array")
     batch: Any = gym.make_vec(spec, n_envs, autoreset_mode="SameStep", **settings)
     envs = NativeVecEnv(batch)
@@ -117,7 +116,9 @@ class NativeVecEnv(VecEnv):
         self, method_name: str, *args: Any, indices: Any = None, **kwargs: Any
     ) -> list[Any]:
         """Returns what a method gives for some copies."""
-        return self._chosen(self.batch.call(method_name, *args, **kwargs), indices)
+        if method_name in ("render", "reset", "step"):
+            return self._chosen(self.batch.call(method_name, *args, **kwargs), indices)
+        return [method(*args, **kwargs) for method in self.get_attr(method_name, indices)]
 
     def env_is_wrapped(self, wrapper_class: type, indices: Any = None) -> list[bool]:
         """Says that the copies are monitored, so that evaluation trusts their episode infos."""

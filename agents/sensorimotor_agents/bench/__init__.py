@@ -1,0 +1,1 @@
+"""A fixed set of tasks, which scores any agent against random actions and a planner."""

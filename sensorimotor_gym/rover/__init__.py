@@ -1,0 +1,1 @@
+"""A differential-drive robot at continuous positions."""
