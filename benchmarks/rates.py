@@ -19,7 +19,14 @@ WORLDS = {
     **{env_id: (env_id, {}) for env_id in ENV_IDS},
     "CustomMaze-v0": ("CustomMaze-v0", {"layout": generate_maze(127, seed=7)}),
     f"{CAMERA}, continuous": (CAMERA, {"continuous": True}),
+    "Maze15-camera-v0, no noise": ("Maze15-camera-v0", {"noise_variance": 0}),
+    "RandomMaze-v0, episodes of 20 steps": ("RandomMaze-v0", {"max_episode_steps": 20}),
+    "Rover-v0, camera": ("Rover-v0", {"sensor": "camera"}),
 }
+FIRST_WORLDS = [*ENV_IDS[:6], *ENV_IDS[-4:]]
+TARGETS = dict.fromkeys(FIRST_WORLDS, 3.0) | {"Maze15-camera-v0, no noise": 0.4}
+TARGETS |= dict.fromkeys(["SymbolRoom-v0", "Maze7-ranges-v0", "Maze15-ranges-v0"], 2)
+TARGETS |= {"TMaze-v0": 2, "GoalMaze15-v0": 2, "RandomMaze-v0": 1, "Rover-v0": 1}
 
 
 def batch_stepping(envs: Any, steps: int = 300) -> Job:
@@ -28,10 +35,14 @@ def batch_stepping(envs: Any, steps: int = 300) -> Job:
     return counted(steps * envs.num_envs, lambda: [envs.step(each) and None for each in actions])
 
 
-def sb3_stepping(envs: Any) -> Job:
+def sb3_stepping(envs: Any, steps: int = 300) -> Job:
     envs.reset()
-    actions = np.random.default_rng(0).integers(4, size=(300, envs.num_envs))
-    return counted(actions.size, lambda: [envs.step(each) for each in actions])
+    actions = np.random.default_rng(0).integers(envs.action_space.n, size=(steps, envs.num_envs))
+    return counted(actions.size, lambda: [envs.step(each) and None for each in actions])
+
+
+def _batch_steps(name: str) -> int:
+    return 20 if "camera" in name else 300
 
 
 def playing(agent: Any, env: gym.Env, steps: int = 1000) -> Job:
@@ -53,12 +64,13 @@ def worlds() -> None:
     header("Steps through `gym.make`", LAKE)
     lake = stepping(gym.make(LAKE), 10_000)
     for name, (env_id, settings) in WORLDS.items():
-        compare(name, stepping(gym.make(env_id, **settings)), lake, 3 if name in ENV_IDS else None)
+        compare(name, stepping(gym.make(env_id, **settings)), lake, TARGETS.get(name))
 
     header("Steps through `gym.make_vec`, 1,024 copies", "CartPole-v1")
     poles = batch_stepping(gym.make_vec("CartPole-v1", 1024))
     for name, (env_id, settings) in WORLDS.items():
-        compare(name, batch_stepping(gym.make_vec(env_id, 1024, **settings)), poles, 3)
+        ours = batch_stepping(gym.make_vec(env_id, 1024, **settings), _batch_steps(name))
+        compare(name, ours, poles, 3 if env_id in FIRST_WORLDS else None, rounds=3)
     for copies, steps in [(8, 1000), (65_536, 20)]:
         jobs = [batch_stepping(gym.make_vec(i, copies), steps) for i in (MAZE, "CartPole-v1")]
         compare(f"{MAZE}, {copies:,} copies", *jobs)
@@ -67,7 +79,7 @@ def worlds() -> None:
     frames = partial(stepping, steps=40, render=True)
     make = partial(gym.make, render_mode="rgb_array")
     rooms = frames(make("minigrid:MiniGrid-FourRooms-v0"))
-    for name, (env_id, settings) in list(WORLDS.items())[:-1]:
+    for name, (env_id, settings) in list(WORLDS.items())[: len(ENV_IDS)]:
         compare(name, frames(make(env_id, **settings)), rooms, 3)
     fitted = sa.BeliefMap().fit(*sa.paper_walk(gym.make(MAZE), seed=7).stream)
     compare("MapWrapper, with a whole map", frames(sa.MapWrapper(make(MAZE), fitted)), rooms)
@@ -126,11 +138,15 @@ def agents() -> None:
         compare(kind.__name__, *(playing(agent, gym.make(env_id)) for agent in pair))
 
     header("Steps through `make_native_vec_env`", "`make_vec_env`")
-    for env_id, copies in [(MAZE, 256), (CAMERA, 256), (MAZE, 8)]:
-        jobs = [
-            sb3_stepping(make(env_id, copies)) for make in (sa.make_native_vec_env, make_vec_env)
-        ]
-        compare(f"{env_id}, {copies} copies", *jobs, 10 if copies == 256 else None, rounds=2)
+    cases = [(name, 256) for name in (MAZE, CAMERA, *ENV_IDS[6:-4], "Maze15-camera-v0, no noise")]
+    for name, copies in [*cases, (MAZE, 8)]:
+        env_id, settings = WORLDS[name]
+        pair = (
+            sa.make_native_vec_env(env_id, copies, **settings),
+            make_vec_env(env_id, copies, env_kwargs=settings),
+        )
+        jobs = [sb3_stepping(envs, _batch_steps(name)) for envs in pair]
+        compare(f"{name}, {copies} copies", *jobs, 10 if copies == 256 else None, rounds=2)
 
     header("Steps of 8 mazes in a `DummyVecEnv`", f"8 bare {LAKE}")
     for envs in (

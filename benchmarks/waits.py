@@ -1,6 +1,7 @@
 """How long a user waits: for a new process, and for files."""
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -22,6 +23,19 @@ FIRST_USES = {
     **{name: f"sa.{name}(gym.make('Bluebot-v0')).learn(1000)" for name in ("CBIM", "MemoryCBIM")},
     "MapAgent": "sa.MapAgent(gym.make('Maze7-noisy-v0')).learn(1000)",
 }
+_APART = re.compile("Custom|ranges|camera|Rover")
+_LARGE_CAMERA = """
+import sensorimotor_gym, time
+layout, start = sensorimotor_gym.generate_maze(255, seed=7), time.perf_counter()
+env = gym.make("Maze15-camera-v0", layout=layout)
+env.reset(seed=0)
+waited = time.perf_counter() - start
+for step in range(100_000):
+    if any(env.step(env.action_space.sample())[2:4]):
+        env.reset()
+peak = int(next(line for line in open("/proc/self/status") if "VmHWM" in line).split()[1])
+print(f"| a 255×255 maze with a camera | {waited:.2f} | {peak / 1024:.0f} | 500 |")
+"""
 
 
 def process(code: str, rounds: int = 5, **environment: str) -> float:
@@ -31,18 +45,39 @@ def process(code: str, rounds: int = 5, **environment: str) -> float:
     return seconds(run, rounds)
 
 
+def _cold_and_warm(code: str) -> list[float]:
+    with tempfile.TemporaryDirectory() as cache:
+        return [process(code, rounds, NUMBA_CACHE_DIR=cache) for rounds in (1, 5)]
+
+
 def starts() -> None:
     table("A new process, from start to exit", "Seconds", "Target", "With an empty cache")
     bare = process("pass")
-    makes = [f"gym.make('sensorimotor_gym:{i}')" for i in ENV_IDS if "Custom" not in i]
+    makes = [f"gym.make('sensorimotor_gym:{i}')" for i in ENV_IDS if not _APART.search(i)]
     extra = max(process(make, 3) for make in makes) - bare
     row("import Gymnasium", f"{bare:.2f}", "", "")
-    row("`gym.make` of the slowest id, beyond that", f"{extra:.2f}", verdict(0.2, extra <= 0.2), "")
+    row(
+        "`gym.make` of the slowest id that casts no rays, beyond that",
+        f"{extra:.2f}",
+        verdict(0.2, extra <= 0.2),
+        "",
+    )
+    for name in ("Maze15-ranges-v0", "Maze15-camera-v0", "Rover-v0"):
+        cold, warm = _cold_and_warm(
+            f"e = gym.make('sensorimotor_gym:{name}'); e.reset(); e.step(0)"
+        )
+        row(f"{name}'s first step", f"{warm:.2f}", "", f"{cold:.0f}")
     for name, use in FIRST_USES.items():
-        code = f"import sensorimotor_gym, sensorimotor_agents as sa; {use}"
-        with tempfile.TemporaryDirectory() as cache:
-            cold, warm = (process(code, rounds, NUMBA_CACHE_DIR=cache) for rounds in (1, 5))
+        cold, warm = _cold_and_warm(f"import sensorimotor_gym, sensorimotor_agents as sa; {use}")
         row(f"{name}'s first 1,000 steps", f"{warm:.2f}", verdict(1, warm <= 1), f"{cold:.0f}")
+    table(
+        "A new process, on Linux",
+        "Seconds to its first picture",
+        "MB after 100,000 steps",
+        "At most",
+    )
+    sys.stdout.flush()
+    process(_LARGE_CAMERA, rounds=1)
 
 
 def files() -> None:

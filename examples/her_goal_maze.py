@@ -10,7 +10,7 @@ from stable_baselines3.common.vec_env import VecNormalize
 from sensorimotor_agents import make_native_vec_env
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("--steps", type=int, default=400_000)
+parser.add_argument("--steps", type=int, default=600_000)
 parser.add_argument("--seed", type=int, default=0)
 args = parser.parse_args()
 
@@ -21,12 +21,13 @@ model = DQN(
     "MultiInputPolicy",
     envs,
     replay_buffer_class=HerReplayBuffer,
+    replay_buffer_kwargs={"n_sampled_goal": 1},
     learning_starts=2000,
-    learning_rate=lambda left: 2e-3 * left,
+    learning_rate=lambda left: 1.5e-3 * left,
     batch_size=256,
     train_freq=1,
     target_update_interval=2000,
-    gamma=0.85,
+    gamma=0.93,
     exploration_final_eps=0.3,
     policy_kwargs={"net_arch": [128, 128, 128]},
     seed=args.seed,

@@ -21,7 +21,9 @@ def mazes(start_level: int, num_levels: int, seed: int):
 
 def solved(model: PPO, start_level: int, num_levels: int) -> float:
     envs = mazes(start_level, num_levels, args.seed + 1000)
-    returns, _ = evaluate_policy(model, envs, 1000, deterministic=False, return_episode_rewards=True)
+    returns, _ = evaluate_policy(
+        model, envs, 1000, deterministic=False, return_episode_rewards=True
+    )
     return np.mean(np.array(returns) > 0)
 
 

@@ -47,7 +47,8 @@ class Setting(property):
 
 class _Derived(Setting):
     def _assign(self, owner: Any, value: Any) -> None:
-        raise self._refusal(owner)
+        if value is not self.__get__(owner):
+            raise self._refusal(owner)
 
 
 def derived(advice: str) -> Callable[[Callable[[Any], Any]], Any]:

@@ -47,7 +47,8 @@ class LazyReadings(ArrayOwner):
 
     def __getitem__(self, states: Any) -> Array:
         states, *within = states if isinstance(states, tuple) else (states,)
-        chosen = np.arange(len(self))[states]
+        is_one = isinstance(states, int | np.integer)
+        chosen = np.asarray(range(len(self))[states] if is_one else np.arange(len(self))[states])
         rows: Array = np.empty(chosen.shape + self.shape[1:], self.dtype)
         for place, state in np.ndenumerate(chosen):
             rows[place] = self.draw(int(state))

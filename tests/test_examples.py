@@ -8,6 +8,21 @@ from support import ROOT
 
 # name: (steps, a pattern with numbers in it, what must be true of those)
 EXAMPLES = {
+    "cnn_ppo_camera.py": (
+        512,
+        r"return (\S+) of a possible (\S+), in (\S+) steps",
+        lambda mean, best, steps: best == 0.955 and 0.1 < mean + steps / 200 <= 1,
+    ),
+    "her_goal_maze.py": (
+        12_000,
+        r"goal in (\d+)% of episodes, (\S+) steps",
+        lambda share, steps: share >= 8 and steps < 47,
+    ),
+    "unseen_levels.py": (
+        60_000,
+        r"10 levels: solves (\d+)% of its own and (\d+)%",
+        lambda own, unseen: own > unseen + 15,
+    ),
     "compare_cbim.py": (
         5000,
         r"CBIM: squared error (\S+),.*\n.*\n.* 4: squared error (\S+),",

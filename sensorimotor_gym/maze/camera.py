@@ -54,12 +54,14 @@ class Camera(NamedTuple):
         backdrop: The colour of the ceiling or the floor, in each row.
         noise: The noise, in levels, that each 16 random bits stand for.
         columns: Scratch: for each column its two colours, its texels, and their height.
+        colors: Scratch: the colour of each pixel.
         words: Scratch: the random bits of a picture.
     """
 
     backdrop: Array
     noise: Array
     columns: Array
+    colors: Array
     words: Array
 
     @classmethod
@@ -68,11 +70,11 @@ class Camera(NamedTuple):
         offsets = np.arange(size) + 0.5 - size / 2
         distances = _HALF_HEIGHT * size / 2 / np.maximum(np.abs(offsets), 0.5)
         colors = np.where(offsets[:, None] < 0, _CEILING, _FLOOR) / (1 + _FOG * distances[:, None])
-        noise = _quantiles() * 255 * deviation if deviation else np.zeros(2**16)
         return cls(
             backdrop=(colors.astype(int) @ (1 << 8 * np.arange(3))).astype(np.int32),
-            noise=noise.round().astype(np.int16),
+            noise=_noise_levels(deviation),
             columns=np.zeros((4, size), np.int32),
+            colors=np.zeros(size**2, np.int32),
             words=np.zeros(-(-3 * size**2 // 4), np.uint64),
         )
 
@@ -109,9 +111,12 @@ class Pictures(LazyReadings):
         return self._picture.copy()
 
 
-@functools.cache
-def _quantiles() -> Array:
-    return np.array(list(map(NormalDist().inv_cdf, ((np.arange(2**16) + 0.5) / 2**16).tolist())))
+@functools.lru_cache(maxsize=8)
+def _noise_levels(deviation: float) -> Array:
+    """Returns evenly spaced quantiles of the noise. Envs share them, to stay in the cache."""
+    shares = (np.arange(2**16) + 0.5) / 2**16
+    quantiles = list(map(NormalDist().inv_cdf, shares.tolist())) if deviation else 0 * shares
+    return np.rint(np.multiply(quantiles, 255 * deviation)).astype(np.int16)
 
 
 @kernel
@@ -162,7 +167,10 @@ def film(
         camera.columns[2, column] = _TEXTURES[texture, 2 + texel]
         camera.columns[3, column] = int(2**16 * _TEXELS / 2 * depth / (size * _HALF_HEIGHT))
     for row in range(size):
-        _fill(camera.columns, 2 * row + 1 - size, camera.backdrop[row], out[3 * size * row :])
+        _fill(camera.columns, 2 * row + 1 - size, camera.backdrop[row], camera.colors[size * row :])
+    for pixel in range(size * size):
+        color = camera.colors[pixel]
+        out[3 * pixel], out[3 * pixel + 1], out[3 * pixel + 2] = color, color >> 8, color >> 16
 
 
 @subroutine
@@ -213,11 +221,10 @@ def _shaded(color: int, shade: int) -> int:
 
 @inline
 def _fill(columns: Array, offset: int, backdrop: Any, out: Array) -> None:
-    """Writes the row that lies `offset` half pixels below the horizon."""
+    """Writes the colours of the row that lies `offset` half pixels below the horizon."""
     for column in range(columns.shape[1]):
         texel = np.uint32((np.int32(offset * columns[3, column]) >> 16) + _TEXELS // 2)
-        is_ink = np.uint32(columns[2, column]) & np.uint32(1 << (texel & np.uint32(_TEXELS - 1)))
+        bit = np.uint32(1 << (texel & np.uint32(_TEXELS - 1)))
+        is_ink = np.uint32(np.uint32(columns[2, column]) & bit)
         paper, ink = columns[0, column], columns[1, column]
-        color = (ink if is_ink else paper) if texel < _TEXELS else backdrop
-        for channel in range(3):
-            out[3 * column + channel] = color >> 8 * channel
+        out[column] = (ink if is_ink else paper) if texel < np.uint32(_TEXELS) else backdrop

@@ -25,6 +25,8 @@ class GoalMazeEnv(MazeEnv):
         if settings.get("task") == "explore":
             raise ValueError('a goal maze needs a goal; for task="explore", use Maze15-v0')
         super().__init__(layout, **settings)
+        if self._is_rewired:
+            raise ValueError("a goal maze computes its own rewards, and so takes no world_for")
         self._check_one_goal(self._source)
         places = {
             key: Position(False).space(self._source.shape, 0)

@@ -29,7 +29,6 @@ class Maze(ArrayOwner):
         self.layout = layout
         y, x = layout.floor.nonzero()
         self.positions = np.array([x, y]).T.copy()
-        self.positions.flags.writeable = False
         self.walls = layout.walls[y, x]
         self.numbers: Array = np.full(layout.floor.shape, -1, np.int32)
         self.numbers[y, x] = np.arange(len(x))

@@ -27,7 +27,7 @@ class TMazeEnv(WorldEnv):
 
     Actions 0 to 3 move up, down, right and left. A reading is a wall flag for each of those, and
     then the cue: 1 for up or -1 for down in the first cell, and 0 elsewhere. The cued arm pays 1,
-    the other pays -1, and both end the episode. The cue is part of the state.
+    the other pays nothing, and both end the episode. The cue is part of the state.
 
     Args:
         length: The steps from the cue to the junction.
@@ -70,16 +70,16 @@ class TMazeEnv(WorldEnv):
         self.positions = read_only(np.tile(maze.positions, (2, 1)))
         x, y = self.positions.T
         cue = np.repeat([1, -1], len(maze.positions))
-        payoff = (2 - y) * cue
+        is_right = (2 - y) * cue > 0
         next_states = np.concatenate([maze.neighbours, maze.neighbours + len(maze.positions)])
         world = World(
             next_states,
             np.column_stack([np.tile(maze.walls, (2, 1)), cue * (x == 1)]),
-            payoff[next_states] - self.step_cost,
-            payoff != 0,
+            is_right[next_states] - self.step_cost,
+            y != 2,
             np.flatnonzero(x == 1),
             *chances,
-            success=payoff > 0,
+            success=is_right,
         )
         space = noisy_box([0, 0, 0, 0, -1], np.ones(5), self.noise_variance**0.5)
         super().__init__(world, space, render_mode=render_mode)

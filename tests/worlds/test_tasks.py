@@ -53,7 +53,7 @@ def test_the_t_mazes_cue_shows_once_and_decides_the_reward():
         corridor = [env.step(2)[0].tolist() for _ in range(4)]
         assert corridor == [[1, 1, 0, 0, 0]] * 3 + [[0, 0, 1, 0, 0]]
         _, reward, terminated, _, info = env.step(0)
-        assert (reward, terminated, info["is_success"]) == (cues[-1], True, cues[-1] == 1)
+        assert (reward, terminated, info["is_success"]) == (cues[-1] == 1, True, cues[-1] == 1)
     assert 12 < cues.count(1) == 40 - cues.count(-1) < 28
     with pytest.raises(ValueError, match=r"length .* from 1 to 999"):
         make("TMaze-v0", length=1000)

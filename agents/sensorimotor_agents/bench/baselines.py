@@ -18,20 +18,23 @@ SETTINGS: dict[str, dict[str, Any]] = {
     "RecurrentPPO": {
         "n_steps": 512,
         "batch_size": 256,
-        "n_epochs": 10,
+        "n_epochs": 5,
         "learning_rate": 1e-3,
         "gamma": 0.98,
         "ent_coef": 0.01,
         "policy_kwargs": {"lstm_hidden_size": 64},
     },
     "DQN": {
-        "learning_rate": 1e-3,
+        "n_steps": 10,
+        "learning_rate": 5e-4,
         "batch_size": 64,
         "buffer_size": 50_000,
         "learning_starts": 1000,
-        "target_update_interval": 250,
-        "gamma": 0.98,
-        "exploration_fraction": 0.3,
+        "target_update_interval": 1000,
+        "gamma": 0.95,
+        "exploration_fraction": 0.5,
+        "exploration_final_eps": 0.2,
+        "policy_kwargs": {"net_arch": [128, 128]},
     },
 }
 """What differs from Stable-Baselines3's defaults. One setting serves every task."""
@@ -39,7 +42,16 @@ SETTINGS: dict[str, dict[str, Any]] = {
 FOR_PICTURES: dict[str, dict[str, Any]] = {
     "PPO": {"n_epochs": 4, "learning_rate": 3e-4},
     "RecurrentPPO": {"n_epochs": 4, "learning_rate": 3e-4},
-    "DQN": {"batch_size": 32, "learning_rate": 3e-4},
+    "DQN": {
+        "n_steps": 5,
+        "learning_rate": 1e-4,
+        "batch_size": 32,
+        "target_update_interval": 250,
+        "gamma": 0.98,
+        "exploration_fraction": 0.3,
+        "exploration_final_eps": 0.05,
+        "policy_kwargs": {},
+    },
 }
 """What differs again for the cameras, which are read by its `NatureCNN`."""
 
@@ -55,7 +67,9 @@ def recurrent_ppo(env: gym.Env[Any, Any], seed: int | None = None, **changes: An
 
 
 def dqn(env: gym.Env[Any, Any], seed: int | None = None, **changes: Any) -> Any:
-    """Returns the shipped DQN."""
+    """Returns the shipped DQN. With a goal, its targets look one step ahead and change sooner."""
+    if isinstance(env.observation_space, gym.spaces.Dict):  # It has no n-step returns for those.
+        changes = {"n_steps": 1, "target_update_interval": 250} | changes
     return _make(require("stable_baselines3", "sb3").DQN, "Policy", env, seed, changes)
 
 

@@ -66,7 +66,7 @@ TASKS = (
         "memory",
         "TMaze-v0",
         "Keep a cue for ten steps, and then take the arm that it named.",
-        _limit(100),
+        {"max_episode_steps": 100},
     ),
     Task(
         "symbol-room",

@@ -96,7 +96,9 @@ class Runner:
 
     def _results(self, todo: list[tuple[int, Trial]]) -> Iterator[tuple[int, Rows]]:
         if todo:
-            with self._backend():
+            with self._backend(), warnings.catch_warnings():
+                # joblib renews a worker whose memory has grown, as torch's does. No trial is lost.
+                warnings.filterwarnings("ignore", "A worker stopped while")
                 parallel = joblib.Parallel(self.jobs, return_as="generator_unordered", batch_size=1)
                 yield from parallel(joblib.delayed(_attempt)(*item) for item in todo)
 

@@ -116,7 +116,7 @@ class OnlineMap(GraphView):
     def renumbering(self) -> Renumbering:
         """Returns a dict from the ids that nodes had before a restart to the ones they have now.
 
-        A table by node id follows the map with `{new.get(id, id): value ...}`. Where look-alikes
+        A table by node id follows the map with `{new[old]: ... if old in new}`. Where look-alikes
         were split, an old id leads to the new node that took most of its steps.
         """
         return self._renumbering.among(self.node_ids if self.n_nodes else np.zeros(0))
