@@ -42,8 +42,8 @@ class WorldEnv(BaseEnv):
         self._reading_shape = world.observations.shape[1:]
         if observation_space.shape != self._reading_shape:
             raise ValueError(
-                f"the world has {world.n_sensors} sensors, in readings of shape "
-                f"{self._reading_shape}, but the observation space has shape {observation_space.shape}"
+                f"the world has {world.n_sensors} sensors of shape {self._reading_shape}, "
+                f"but the observation space has shape {observation_space.shape}"
             )
         self.observation_space = observation_space
         self.action_space = gym.spaces.Discrete(world.n_actions) if motors is None else motors

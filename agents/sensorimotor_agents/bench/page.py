@@ -27,8 +27,8 @@ _QUICK = (
     "point of their full runs."
 )
 _PLANNER = (
-    "The planner is exact where it gets as much as an agent that is told the true state, to within 0.002. Elsewhere "
-    "it is a lower bound on the best return, and that agent's is an upper bound."
+    "The planner is exact where it gets as much as an agent that is told the true state, to within "
+    "0.002. Elsewhere it is a lower bound on the best return, and that agent's is an upper bound."
 )
 _BASELINES = (
     "PPO, RecurrentPPO and DQN are Stable-Baselines3's, each in one env under the same rules as "
