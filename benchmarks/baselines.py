@@ -24,6 +24,8 @@ if __name__ == "__main__":
         curves = {}
         for name, make_agent in BASELINES.items():
             benchmark(make_agent, out=args.out / name, name=name, runner=runner)
-            curves[name] = pd.read_csv(args.out / name / "curves.csv").drop(columns="score")
+            curves[name] = pd.read_csv(args.out / name / "curves.csv").drop(
+                columns=["score", "taken"]
+            )
         table = pd.concat(curves, names=["agent"]).reset_index("agent")
         table.round(4).to_csv(BASELINE_CURVES, index=False)

@@ -55,6 +55,11 @@ class BaseEnv(gym.Env[Any, Any]):
         raise NotImplementedError
 
     @property
+    def draws_scenes(self) -> bool:
+        """Whether the scene is drawn anew for each episode."""
+        return False
+
+    @property
     def np_random(self) -> np.random.Generator:
         """The generator that the keys of noise and slip come from. A new one acts at once."""
         return super().np_random

@@ -54,6 +54,11 @@ class EpisodesInLayouts(BaseEnv):
         return self._episode
 
     @property
+    def draws_scenes(self) -> bool:
+        """Whether the maze or the goal is drawn anew for each episode."""
+        return not self._source.is_steady
+
+    @property
     def floor_plan(self) -> Painter | None:
         """The painter, if readings are places in its picture, for a map to be drawn there."""
         return self.painter if self.sensor in ("position", "pose") else None

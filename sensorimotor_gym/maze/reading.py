@@ -26,8 +26,9 @@ def read_layouts(source: Any) -> list[Layout] | None:
     for number, each in enumerate(source):
         try:
             layouts.append(read_layout(each))
-        except ValueError as error:
-            raise ValueError(f"layout[{number}]: {error}") from None
+        except (ValueError, FileNotFoundError) as error:
+            kind = ValueError if isinstance(error, ValueError) else FileNotFoundError
+            raise kind(f"layout[{number}]: {error}") from None
     return layouts
 
 

@@ -17,7 +17,7 @@ from sensorimotor_agents.bench.references import (
 )
 from sensorimotor_agents.bench.tasks import GROUPS, TASKS, choose_tasks
 from sensorimotor_agents.bench.trial import FULL
-from support import cli
+from support import cli, python
 
 HERE = Runner(jobs=1)
 
@@ -77,7 +77,7 @@ def test_an_agent_sees_no_info_no_world_and_no_step_past_its_budget():
 
     scores = benchmark(Greedy, "new-levels", [7], quick=True, runner=HERE)
     assert scores["reason"].tolist() == [""]
-    assert infos == [{}] * scores["steps"][0] == [{}] * (choose_tasks("new-levels")[0].steps // 8)
+    assert infos == [{}] * scores["taken"][0] == [{}] * (choose_tasks("new-levels")[0].steps // 8)
     assert seeds == [7]
 
 
@@ -99,7 +99,11 @@ def test_a_refused_task_is_shown_with_its_reason_and_the_others_go_on(tmp_path):
 
     scores = benchmark(make_agent, "memory", [0, 1], out=tmp_path, name="=1+<i>$_$", runner=HERE)
     assert scores["score"].isna().tolist() == [False] * 2 + [True] * 4
-    assert set(scores["reason"][2:]) == {"ValueError: <b>only</b> five sensors"}
+    (reason,) = set(scores["reason"][2:])
+    assert re.fullmatch(
+        r"ValueError: <b>only</b> five sensors \(test_benchmark.py, line \d+\)", reason
+    )
+    assert scores["taken"][0] == 0
     assert set(pd.read_csv(tmp_path / "scores.csv")["agent"]) == {"'=1+<i>$_$"}
     page = (tmp_path / "report.html").read_text("utf-8")
     assert "&lt;b&gt;only" in page
@@ -164,6 +168,29 @@ def test_the_command_resumes_but_never_reuses_the_trials_of_other_code(tmp_path)
     assert (tmp_path / "made.txt").read_text() == "+++"
     (tmp_path / "policy.py").write_text("act = lambda seen, cue: (3, cue)")
     assert "t-maze          -0." in run()
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_session_that_edits_its_agent_gets_no_stale_score(jobs, tmp_path):
+    policy = "act = lambda seen, cue: (2 if seen[0] else int(cue < 0), cue)"
+    (tmp_path / "mine.py").write_text(
+        AGENT.replace("from policy import act", "") + "from policy import act"
+    )
+    (tmp_path / "policy.py").write_text("act = lambda seen, cue: (3, cue)")
+    script = f"""
+import importlib, pathlib, mine, policy
+from sensorimotor_agents import Runner, benchmark
+def score():
+    runner = Runner(jobs={jobs})
+    print(benchmark(mine.Agent, "t-maze", [0], quick=True, out="out", runner=runner)["score"][0])
+score()
+pathlib.Path("policy.py").write_text({policy!r})
+score()
+importlib.reload(policy), importlib.reload(mine)
+score()
+"""
+    first, _, last = map(float, python("-c", script, cwd=tmp_path).stdout.split())
+    assert (first < 0, last) == (True, pytest.approx(1))
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from scipy import stats
 
 from sensorimotor_agents import (
     TMGWR,
+    MapWrapper,
     bayes_accuracy,
     optimal_return,
     paper_walk,
@@ -133,6 +134,29 @@ def test_each_maze_of_a_walk_has_its_own_states_and_links():
     assert (score.purity, score.link_error, score.links_found) == pytest.approx((1, 0, 1), abs=0.02)
 
 
+def test_a_walk_of_one_episode_keeps_its_level():
+    env = make("RandomMaze-v0", task="explore", max_episode_steps=-1)
+    world, walk = env.unwrapped.world, random_walk(env, 200, seed=0)
+    assert bayes_accuracy(world, walk) == 1
+    with pytest.raises(ValueError, match="another kind of world"):
+        bayes_accuracy(make("Maze7-v0").unwrapped.world, walk)
+
+
+@pytest.mark.parametrize(
+    ("env_id", "settings"),
+    [
+        ("SymbolRoom-v0", {"n_symbols": 48, "misread_probability": 0}),
+        ("GoalMaze15-v0", {"layout": SMALL, "goal": None}),
+        ("Maze7-camera-v0", {"layout": "S.G", "image_size": 8, "noise_variance": 0}),
+        ("Rover-v0", {"layout": "S.G", "sensor": "pose", "continuous": True}),
+    ],
+)
+def test_a_map_from_the_wrapper_is_scored_on_any_kind_of_walk(env_id, settings):
+    env, learner = make(env_id, **settings), TMGWR(activity_threshold=0.9)
+    random_walk(MapWrapper(make(env_id, **settings), learner), 3000, seed=0)
+    assert score_map(learner, random_walk(env, 1000, seed=1), env.unwrapped.world).purity > 0.7
+
+
 def test_a_floor_takes_symbols_as_one_hot():
     world = open_maze("..", sensor="symbols", n_symbols=2).unwrapped.world
     assert prediction_floor(world, 1) == 0
@@ -145,6 +169,7 @@ def test_a_floor_takes_symbols_as_one_hot():
     [
         ({"sensor": "pose"}, 0.99, 1),
         ({"continuous": True}, 0.98, 1),
+        ({"misread_probability": 0.3, "max_episode_steps": 100}, 0.9, 1),
         ({"sensor": "pose", "noise_variance": 0.25}, 0.75, 0.97),
     ],
 )

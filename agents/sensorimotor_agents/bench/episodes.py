@@ -25,12 +25,15 @@ def play(agent: Any, envs: Sequence[gym.Env[Any, Any]], seed: int, deterministic
 def _alone(agent: Any, env: gym.Env[Any, Any], seed: int, deterministic: bool) -> tuple[float, ...]:
     observation, state, total, length = env.reset(seed=seed)[0], None, 0.0, 0
     while True:
-        action, state = agent.predict(
+        answer = agent.predict(
             observation,
             state=state,
             episode_start=np.array([length == 0]),
             deterministic=deterministic,
         )
+        if not (isinstance(answer, tuple | list) and len(answer) == 2):
+            raise TypeError(f"predict must return (action, state), got {answer!r:.80}")
+        action, state = answer
         observation, reward, terminated, truncated, info = env.step(action)
         total, length = total + float(reward), length + 1
         if terminated or truncated:

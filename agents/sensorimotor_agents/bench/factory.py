@@ -6,13 +6,21 @@ import hashlib
 import importlib
 import inspect
 import os
+import pickle
+import re
 import sys
+import sysconfig
 from collections.abc import Callable
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 import cloudpickle
+
+from sensorimotor_gym.checks import is_ours
+
+_CLASS_ID = re.compile(rb"[0-9a-f]{12}4[0-9a-f]{3}[89ab][0-9a-f]{15}")
+"""cloudpickle tags each class with a random UUID, which would differ in every process."""
 
 
 class Factory:
@@ -50,14 +58,43 @@ class Factory:
 
     @functools.cached_property
     def _fingerprint(self) -> str:
-        """A hash of the function, the project that it is in, and what is installed."""
-        digest = hashlib.sha256(cloudpickle.dumps(self._make_agent))
+        """A hash of the function as it is loaded, the project's files, and what is installed."""
+        sources = _sources_near(self._module)
+        digest = hashlib.sha256(_CLASS_ID.sub(b"", _as_loaded(self._make_agent, sources)))
         installed = sorted(f"{each.name} {each.version}" for each in metadata.distributions())
         digest.update(repr(installed).encode())
-        for path in _sources_near(self._module):
+        for path in sources:
             with contextlib.suppress(OSError):
                 digest.update(path.read_bytes())
         return digest.hexdigest()
+
+
+def is_installed(path: Path) -> bool:
+    """Says whether a file belongs to Python or to an installed package."""
+    in_packages = {"site-packages", "dist-packages"} & {*path.parts}
+    return bool(in_packages) or path.is_relative_to(sysconfig.get_path("stdlib"))
+
+
+def _as_loaded(make_agent: Any, sources: list[Path]) -> bytes:
+    """Pickles a function with the code and the settings that it uses from some files."""
+    own = {str(path) for path in sources if not is_installed(path)}
+    passed_over = cloudpickle.list_registry_pickle_by_value()
+    modules = [
+        module
+        for name, module in list(sys.modules.items())
+        if getattr(module, "__dict__", {}).get("__file__") in own
+        and module.__name__ == name
+        and not (name in passed_over or is_ours(f"{name}."))
+    ]
+    for module in modules:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        return bytes(cloudpickle.dumps(make_agent))
+    except (pickle.PicklingError, TypeError):  # What cannot be compared is never reused.
+        return os.urandom(16)
+    finally:
+        for module in modules:
+            cloudpickle.unregister_pickle_by_value(module)
 
 
 def _sources_near(module: str) -> list[Path]:
@@ -68,7 +105,7 @@ def _sources_near(module: str) -> list[Path]:
         return []
     folder = Path(file).parent
     root = folder.parent if Path(file).stem == "__init__" else folder
-    if root.name in ("site-packages", "dist-packages"):  # Its neighbours there have versions.
+    if is_installed(root):  # Its neighbours there have versions.
         return [Path(file)] if root == folder else sorted(folder.rglob("*.py"))
     packages = [path.parent for path in root.glob("*/__init__.py")]
     return sorted([*root.glob("*.py"), *(path for each in packages for path in each.rglob("*.py"))])

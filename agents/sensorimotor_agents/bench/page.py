@@ -88,8 +88,11 @@ def summary(scores: pd.DataFrame) -> str:
     """Returns a line for each task, with its score or the reason why it was not run."""
     lines = []
     for task, rows in scores.groupby("task", sort=False):
-        reasons = [reason for reason in rows["reason"] if reason]
-        result = f"not run: {reasons[0]}" if reasons else _in_words(rows)
+        failed = rows[rows["score"].isna()]
+        result = _in_words(rows.drop(failed.index))
+        if 0 < len(failed) < len(rows):
+            result += f"; not run with seed {', '.join(map(str, failed['seed']))}"
+        result += "".join(f": {reason}" for reason in failed["reason"][:1])
         lines.append(f"{rows['group'].iloc[0]:<16}{task!s:<16}{result}")
     return "\n".join(lines)
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from joblib.externals.loky import get_reusable_executor
 
 from sensorimotor_agents.bench.factory import Factory
 from sensorimotor_agents.bench.references import with_scores
@@ -17,7 +18,7 @@ from sensorimotor_agents.core.spreadsheets import write_csv
 from sensorimotor_agents.evaluation.runner import Runner
 from sensorimotor_gym.checks import check_integer
 
-_MEASURES = ["return", "success", "length", "steps", "seconds", "deterministic"]
+_MEASURES = ["return", "success", "length", "steps", "taken", "seconds", "deterministic"]
 
 
 def benchmark(
@@ -61,6 +62,9 @@ def benchmark(
         Path(out).mkdir(parents=True, exist_ok=True)
         runner = dataclasses.replace(runner, store=runner.store or Path(out, "trials"))
     trials = [partial(run_trial, factory, task, seed, effort) for task in chosen for seed in seeds]
+    if runner.jobs != 1 and runner.scheduler is None:
+        # Workers from an earlier call may still hold the agent's code as it was then.
+        get_reusable_executor().shutdown()
     tables = runner.run(trials, factory.name)
 
     keys = ["task", "seed"]

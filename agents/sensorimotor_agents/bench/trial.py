@@ -2,13 +2,16 @@
 
 import contextlib
 import time
+import traceback
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from sensorimotor_agents.bench.episodes import play
-from sensorimotor_agents.bench.factory import Factory
+from sensorimotor_agents.bench.factory import Factory, is_installed
 from sensorimotor_agents.bench.sealed import BudgetSpent, SealedEnv
 from sensorimotor_agents.bench.tasks import Task
 from sensorimotor_agents.evaluation.runner import Rows
+from sensorimotor_gym.checks import is_ours
 
 _TEST_SEEDS = 2**40
 """Scored episodes have seeds from here on, far from any that an agent would choose."""
@@ -34,10 +37,20 @@ def run_trial(factory: Factory, task: Task, seed: int, effort: Effort) -> Rows:
     trial = _Trial(task, seed, effort)
     try:
         trial.run(factory)
-    except Exception as error:
-        reason = " ".join(f"{type(error).__name__}: {error}".split())
-        return {"errors": [{"task": task.name, "seed": seed, "reason": reason[:500]}]}
+    except (Exception, SystemExit) as error:
+        reason = " ".join(f"{type(error).__name__}: {error}".split())[:500] + _place_of(error)
+        return {"errors": [{"task": task.name, "seed": seed, "reason": reason}]}
     return {"curves": trial.rows}
+
+
+def _place_of(error: BaseException) -> str:
+    """Names the last line of the user's own code that an error passed through, if any."""
+    place = ""
+    for frame, line in traceback.walk_tb(error.__traceback__):
+        path = Path(frame.f_code.co_filename)
+        if not (is_ours(frame.f_globals.get("__name__", "")) or is_installed(path)):
+            place = f" ({path.name}, line {line})"
+    return place
 
 
 class _Trial:
@@ -48,6 +61,7 @@ class _Trial:
         *self._stops, self._budget = (task.steps // divisor for divisor in effort.divisors)
         self._envs = [task.make(for_test=True) for _ in range(effort.episodes)]
         self._agent: Any = None
+        self._taken = 0
         self.rows: list[dict[str, Any]] = []
 
     def run(self, factory: Factory) -> None:
@@ -67,6 +81,7 @@ class _Trial:
             # An agent that fits at the end cannot act yet. Any true fault shows in the last score.
             with contextlib.suppress(Exception):
                 self._measure(steps, self._episodes // 3)
+        self._taken = steps + 1
 
     def _measure(self, steps: int, episodes: int) -> None:
         """Scores the agent with random actions or without, whichever did better on other episodes.
@@ -82,6 +97,6 @@ class _Trial:
         finally:
             seconds = now - self._began
             self._began = time.perf_counter() - seconds
-        row = {"task": self._task.name, "seed": self._seed, "steps": steps}
+        row = {"task": self._task.name, "seed": self._seed, "steps": steps, "taken": self._taken}
         means = dict(zip(["return", "length", "success"], results.tolist(), strict=True))
         self.rows.append(row | means | {"deterministic": mode, "seconds": round(seconds, 2)})

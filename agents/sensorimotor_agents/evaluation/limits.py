@@ -93,7 +93,10 @@ def _stationary(world: World) -> Array:
 
 
 def optimal_return(world: World, steps: int) -> float:
-    """Returns the highest expected return in an episode of `steps`, with the state known."""
+    """Returns the highest expected return in an episode of `steps`, with the state known.
+
+    Where each episode draws its maze or goal, `world` is one episode's, and so is this figure.
+    """
     return float(action_values(world, steps).max(axis=1)[world.start_states].mean())
 
 

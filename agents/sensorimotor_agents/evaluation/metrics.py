@@ -8,9 +8,12 @@ import functools
 from collections.abc import Set
 from typing import Any, NamedTuple
 
+import gymnasium as gym
 import numpy as np
 
 from sensorimotor_agents.core.agent import Agent
+from sensorimotor_agents.core.motors import DEFAULT_MOTOR_BINS, Motors
+from sensorimotor_agents.core.sensors import Sensors
 from sensorimotor_agents.evaluation.walks import Walk
 from sensorimotor_agents.maps.base import SensorimotorMap
 from sensorimotor_gym.arrays import Array
@@ -82,9 +85,14 @@ def links_found(graph: Any, nodes: Any, states: Any, world: World) -> float:
     return _score(graph.edges(), len(graph), nodes, states, true_links(world)).links_found
 
 
-def score_map(learner: Any, walk: Walk, world: World) -> MapScore:
-    """Scores a fitted map on a walk, best a new one. It needs `predict` and `to_networkx`."""
+def score_map(learner: Any, walk: Walk, world: Any, *, motor_bins: Any = None) -> MapScore:
+    """Scores a fitted map on a walk, best a new one. It needs `predict` and `to_networkx`.
+
+    One of this project's maps reads the walk as it would through `MapWrapper`, with `motor_bins`.
+    """
     states, possible = _truth(walk, world)
+    if isinstance(learner, SensorimotorMap):
+        walk = _as_wrapped(walk, learner, motor_bins)
     nodes = np.concatenate([learner.predict(*episode) for episode in walk.episodes()])
     if isinstance(learner, SensorimotorMap):  # Building the graph would take most of the time.
         return _score(learner.links[:, :2].tolist(), learner.n_nodes, nodes, states, possible)
@@ -100,6 +108,21 @@ def forecast_error(agent: Any, walk: Walk) -> float:
         actual = agent.sensors.read_all(observations) if isinstance(agent, Agent) else observations
         misses.append(np.square(forecasts - actual[1:]).ravel())
     return float(np.concatenate(misses).sum() / (len(walk.actions) - len(misses)))
+
+
+def _as_wrapped(walk: Walk, learner: SensorimotorMap, motor_bins: Any) -> Walk:
+    """Returns a walk with flat readings and numbered actions, where a map has learned those."""
+    if walk.spaces is None:
+        return walk
+    observations, actions = walk.observations, walk.actions
+    if observations.ndim != 2 and learner._sensors != 1:  # `fit` takes a symbol as one number.
+        observations = Sensors(walk.spaces[0]).read_all(observations)
+    if not isinstance(walk.spaces[1], gym.spaces.Discrete):
+        motors = Motors(walk.spaces[1], motor_bins, DEFAULT_MOTOR_BINS)
+        if learner.has_action_links and learner._actions_seen != motors.count:
+            raise ValueError("the map tells other actions apart; pass the motor_bins that it had")
+        actions = np.array(list(map(motors.number, actions)))
+    return walk._replace(observations=observations, actions=actions)
 
 
 def _truth(walk: Walk, world: Any) -> tuple[Array, Set[tuple[int, int]]]:

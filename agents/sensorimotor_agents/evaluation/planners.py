@@ -94,13 +94,10 @@ class RoverPlanner:
     def act(self, observation: Any, is_start: bool) -> Any:
         """Returns the action to take after a reading."""
         self._filter.follow([observation], [self._action], [is_start])
-        self._action = self.best_action(self._filter.poses)
+        to_go = self._steps_to_go[:, self._nearest(self._filter.poses)] @ self._filter.weights
+        best = int(to_go.argmin())
+        self._action = SPEEDS[best].astype(np.float32) if self._is_continuous else best
         return self._action
-
-    def best_action(self, poses: Array) -> Any:
-        """Returns the action that leaves the fewest steps to go, on average over some poses."""
-        action = int(self._steps_to_go[:, self._nearest(poses)].mean(axis=1).argmin())
-        return SPEEDS[action].astype(np.float32) if self._is_continuous else action
 
     def _sample_outcomes(self, world: RoverWorld) -> Array:
         """Returns where each action leads from poses around each point of the lattice."""

@@ -31,10 +31,12 @@ class Walk(_Steps):
         actions: The action taken after each observation. After an episode's last, it is a filler.
         episode_starts: Whether each observation is the first of its episode.
         states: The true state behind each observation, or -1 if the env does not tell. For metrics.
-        scenes: If the episodes differ in their maze or goal, what each one's were. For metrics.
+        scenes: If episodes can differ in their maze or goal, what each one's were. For metrics.
+        spaces: The env's spaces of observations and actions, unless those have been replaced.
     """
 
     scenes: tuple[Any, ...] = ()
+    spaces: tuple[Any, Any] | None = None
 
     @property
     def stream(self) -> tuple[Array, Array, Array]:
@@ -42,15 +44,17 @@ class Walk(_Steps):
         return self.observations, self.actions, self.episode_starts
 
     def parts(self, world: Any) -> Iterator[tuple[Any, "Walk"]]:
-        """Yields `world` with the walk or, if its episodes differ, each one's world with it."""
+        """Yields `world` with the walk or, if episodes can differ, each one's world with it."""
         if not self.scenes:
             self.check_made_in(world)
             yield world, self
             return
-        _size_of(world)
+        kind = _kind_of(world)
         cuts = np.flatnonzero(self.episode_starts[1:]) + 1
         for scene, *fields in zip(self.scenes, *(np.split(f, cuts) for f in self), strict=True):
             own, part = scene if isinstance(scene, World) else scene.build_world(), Walk(*fields)
+            if _kind_of(own) != kind:
+                raise ValueError("the walk was made in another kind of world than this one")
             part.check_made_in(own)
             yield own, part
 
@@ -79,12 +83,21 @@ class Walk(_Steps):
         walk = super()._replace(**fields)
         if np.array_equal(walk.episode_starts, self.episode_starts):
             walk.scenes = self.scenes
+        if not fields.keys() & {"observations", "actions"}:
+            walk.spaces = self.spaces
         return walk
 
 
 def _size_of(world: Any) -> int:
     """Returns the number of states of a world's tables, or of what a rover has in their place."""
     return (world if isinstance(world, StateCells) else check_world(world)).n_states
+
+
+def _kind_of(world: Any) -> Any:
+    """Returns what all episodes of one env have in common."""
+    if isinstance(world, StateCells):
+        return type(world)
+    return check_world(world).n_actions, world.observations.shape[1:]
 
 
 class PaperWalker:
@@ -169,7 +182,9 @@ def record(
         starts,
         np.array(states),
     )
-    if any(scene is not scenes[0] for scene in scenes):
+    walk.spaces = env.observation_space, env.action_space
+    is_drawn = isinstance(env.unwrapped, BaseEnv) and env.unwrapped.draws_scenes
+    if is_drawn or any(scene is not scenes[0] for scene in scenes):
         walk.scenes = tuple(scenes)
     return walk
 
