@@ -14,10 +14,11 @@ from sensorimotor_agents.bench.references import (
     BASELINE_CURVES,
     REFERENCES,
     measure_references,
+    with_scores,
 )
 from sensorimotor_agents.bench.tasks import GROUPS, TASKS, choose_tasks
 from sensorimotor_agents.bench.trial import FULL
-from support import cli, python
+from support import ROOT, cli, python
 
 HERE = Runner(jobs=1)
 
@@ -165,7 +166,7 @@ def test_the_command_resumes_but_never_reuses_the_trials_of_other_code(tmp_path)
     assert "t-maze          1.00 ± 0.00" in run()
     next((tmp_path / "out" / "trials").iterdir()).unlink()
     assert "t-maze          1.00 ± 0.00" in run()
-    assert (tmp_path / "made.txt").read_text() == "+++"
+    assert (tmp_path / "made.txt").read_text() == "++++"
     (tmp_path / "policy.py").write_text("act = lambda seen, cue: (3, cue)")
     assert "t-maze          -0." in run()
 
@@ -243,3 +244,12 @@ def test_the_shipped_results_cover_every_task_and_seed():
         (a, t, s): steps[t] for a in BASELINES for t in steps for s in range(3)
     }
     assert tuple(dict.fromkeys(task.group for task in TASKS)) == GROUPS
+
+
+def test_the_manual_gives_the_shipped_figures():
+    page = (ROOT / "docs" / "benchmark.md").read_text("utf-8").replace("\N{MINUS SIGN}", "-")
+    curves = with_scores(pd.read_csv(BASELINE_CURVES))
+    means = curves[curves["steps"] == 50_000].groupby(["task", "agent"])["score"].mean()
+    for task, planner in zip(TASKS, pd.read_csv(REFERENCES)["planner"], strict=True):
+        assert " | ".join([task.words, *(f"{means[task.name, a]:z.2f}" for a in BASELINES)]) in page
+        assert re.search(rf"\| `{task.name}` \|.* {planner:.3f} \|", page)

@@ -26,7 +26,8 @@ def plot_profile(groups: pd.DataFrame, agents: Sequence[str]) -> Figure:
         x = np.arange(len(GROUPS)) + (place - (len(agents) - 1) / 2) * width
         axes.bar(x, spans[:, 0], width * 0.9, color=_look(agent)["color"], label=_label(agent))
         axes.vlines(x, spans[:, 1], spans[:, 2], color="black", linewidth=1)
-    labels = [name + "\n(not run)" * (name not in set(groups["group"])) for name in GROUPS]
+    were_run = set(groups.loc[groups["agent"] == agents[0], "group"])
+    labels = [name + "\n(yours was not run)" * (name not in were_run) for name in GROUPS]
     axes.set_xticks(range(len(GROUPS)), labels)
     axes.set(xlim=(-0.5, len(GROUPS) - 0.5), ylabel="score")
     _mark_references(axes)

@@ -44,11 +44,14 @@ def write_page(path: Path, scores: pd.DataFrame, curves: pd.DataFrame, effort: E
     agents, shipped = [name, *BASELINES], with_scores(pd.read_csv(BASELINE_CURVES))
     budgets = {task.name: task.steps // effort.divisors[-1] for task in tasks}
     at_the_end = shipped[shipped["steps"] == shipped["task"].map(budgets)]
-    finals = pd.concat([scores.assign(agent=name)[scores["score"].notna()], at_the_end])
+    own = scores.assign(agent=name)[scores["score"].notna()]
+    finals = pd.concat([own, at_the_end], ignore_index=True)
     finals["group"] = finals["task"].map({task.name: task.group for task in tasks})
     # A group's mean is over the same tasks for every agent: those that ran with every seed.
     missing = scores[scores["score"].isna()]
-    shared = finals[~finals["task"].isin(missing["task"])]
+    is_shared = ~finals["task"].isin(missing["task"])
+    stands_alone = ~finals["group"].isin(finals["group"][is_shared]) & (finals["agent"] != name)
+    shared = finals[is_shared | stands_alone]
     groups = shared.groupby(["agent", "group", "seed"])["score"].mean().reset_index()
     every_curve = pd.concat([curves.assign(agent=name), shipped] if len(curves) else [shipped])
 

@@ -133,13 +133,11 @@ def bench(
         ),
     ],
     out: Out,
-    quick: Annotated[
-        bool, typer.Option("--quick", help="Two seeds, and an eighth of each budget.")
-    ] = False,
+    quick: Annotated[bool, typer.Option("--quick", help="An eighth of each budget.")] = False,
     task: Annotated[
         list[str] | None, typer.Option(help="A task or a group; may be repeated. By default all.")
     ] = None,
-    seeds: Annotated[int | None, typer.Option(min=1, help="How many; by default 3.")] = None,
+    seeds: Annotated[int, typer.Option(min=1, help="The number of seeds.")] = 3,
     jobs: Jobs = -1,
     scheduler: Scheduler = None,
 ) -> None:
@@ -150,9 +148,8 @@ def bench(
     from sensorimotor_agents.evaluation.runner import Runner
 
     runner = Runner(jobs=jobs, scheduler=scheduler, progress=True)
-    chosen = range(seeds or (2 if quick else 3))
     scores = benchmark(
-        find_factory(agent), task or None, chosen, quick=quick, out=out, runner=runner
+        find_factory(agent), task or None, range(seeds), quick=quick, out=out, runner=runner
     )
     print(f"{summary(scores)}\nWrote {out / 'scores.csv'} and {out / 'report.html'}")
     if scores["score"].isna().all():
