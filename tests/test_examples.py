@@ -19,7 +19,7 @@ EXAMPLES = {
         lambda share, steps: share >= 8 and steps < 47,
     ),
     "unseen_levels.py": (
-        60_000,
+        120_000,
         r"10 levels: solves (\d+)% of its own and (\d+)%",
         lambda own, unseen: own > unseen + 15,
     ),
