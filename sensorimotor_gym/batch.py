@@ -8,7 +8,7 @@ import numpy as np
 
 from sensorimotor_gym.arrays import Array, ArrayOwner
 from sensorimotor_gym.compiling import inline
-from sensorimotor_gym.rng import MISREAD, normal, uniform
+from sensorimotor_gym.rng import MISREAD, new_keys, normal, uniform
 
 PATH, NOISY, NOISE = range(3)
 """The rows of `Copies.keys`: each copy has its own random numbers for these."""
@@ -82,9 +82,14 @@ class Batch(ArrayOwner):
         """Steps each copy, or resets one that has ended. With a bad action it moves none."""
         raise NotImplementedError
 
-    def seed(self, chosen: Any, keys: Array) -> None:
-        """Gives some copies new keys, and sets their clocks back."""
-        self.copies.keys[:, chosen], self.copies.ticks[chosen] = keys, -1
+    def seed(self, generator: np.random.Generator, n: int | None = None) -> None:
+        """Gives copy `n`, or all, new keys from a generator, and sets their clocks back."""
+        chosen = slice(None) if n is None else n
+        keys = self.copies.keys[:, chosen]
+        keys[...], self.copies.ticks[chosen] = (
+            new_keys(generator, keys.size).reshape(keys.shape),
+            -1,
+        )
 
     def plan(self, mask: Array, options: Mapping[str, Any] | None) -> Any:
         """Checks the options of a reset of some copies, and returns what `restart` needs."""

@@ -10,6 +10,7 @@ import numpy as np
 
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.base import BaseEnv, bad_action
+from sensorimotor_gym.checks import is_ours
 from sensorimotor_gym.motors import MotorBox
 from sensorimotor_gym.rng import MISREAD, new_keys, normal, uniform
 from sensorimotor_gym.settings import derived
@@ -72,6 +73,11 @@ class WorldEnv(BaseEnv):
         if options:
             raise ValueError(f"this world takes no reset options, got {list(options)}")
         return self._default_world
+
+    @property
+    def overrides_world_for(self) -> bool:
+        """Whether `world_for` is a user's, which may give each episode other tables."""
+        return not is_ours(type(self).world_for.__module__)
 
     def checked_world_for(self, options: Mapping[str, Any] | None) -> World:
         """Returns what `world_for` does, if that fits the env's spaces."""

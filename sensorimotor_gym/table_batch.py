@@ -17,7 +17,6 @@ from sensorimotor_gym.batch import (
     is_noisy,
     misread,
 )
-from sensorimotor_gym.checks import is_ours
 from sensorimotor_gym.compiling import Direct, inline, kernel
 from sensorimotor_gym.motors import MotorBox, number_of
 from sensorimotor_gym.rng import uniform
@@ -60,8 +59,7 @@ class TableBatch(Batch):
         self._number = Direct(number_actions) if isinstance(space, MotorBox) else None
         self._motor_ranges = getattr(space, "ranges", ())
         self._motor_values = np.zeros((count, len(self._motor_ranges)))
-        # A user's env may give each episode other tables, even with no options.
-        self._asks_each_time = not is_ours(type(env).world_for.__module__)
+        self._asks_each_time: bool = env.overrides_world_for
 
     def step(self, actions: Array) -> bool:
         """Steps each copy, or resets one that has ended. With a bad action it moves none."""

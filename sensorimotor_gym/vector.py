@@ -15,7 +15,6 @@ from sensorimotor_gym.arrays import Array, SharedArrayOwner
 from sensorimotor_gym.base import TRAIL_LENGTH, BaseEnv
 from sensorimotor_gym.batch import NO_LIMIT, Batch
 from sensorimotor_gym.checks import check_choice, check_integer, is_ours
-from sensorimotor_gym.rng import new_keys
 from sensorimotor_gym.settings import Setting, guard_settings
 
 _REMAKE = "call gym.make_vec again"
@@ -84,7 +83,7 @@ class WorldVectorEnv(SharedArrayOwner, gym.vector.VectorEnv[Any, Any, Any]):
     @np_random.setter
     def np_random(self, generator: np.random.Generator) -> None:
         with self._lock:
-            self._batch.seed(slice(None), new_keys(generator, 3 * self.num_envs).reshape(3, -1))
+            self._batch.seed(generator)
             self._np_random, self._np_random_seed = generator, -1
             self._seeds = [-1] * self.num_envs
 
@@ -106,7 +105,7 @@ class WorldVectorEnv(SharedArrayOwner, gym.vector.VectorEnv[Any, Any, Any]):
             batch = self._batch
             plan = batch.plan(mask, options)
             for n, (generator, own_seed) in generators.items():
-                batch.seed(n, new_keys(generator, 3))
+                batch.seed(generator, n)
                 self._seeds[n] = own_seed
             batch.restart(mask, plan)
             self._ready = True

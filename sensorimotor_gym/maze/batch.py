@@ -41,7 +41,8 @@ class MazeBatch(Batch):
             mazes, goals = [source.episode(0, MARKED).course.maze] * count, [()] * count
         else:
             mazes, goals = source.mazes, list(map(source.marked, range(len(source.mazes))))
-        agents = Agents(np.zeros((4, count)), *(np.zeros(count, np.int64) for _ in range(4)))
+        integers = (np.zeros(count, np.int64) for _ in range(4))
+        agents = Agents._make([np.zeros((4, count)), *integers, np.zeros(count, bool)])
         numbers = noise * bool(variance), variance**0.5, slip, misread, rules.step_cost, step_limit
         atlas = new_atlas(mazes, goals, rules.sensor)
         sensor, headings = rules.sensor, rules.motion.n_headings
@@ -51,8 +52,7 @@ class MazeBatch(Batch):
         self.first_observation = self.copies.readings[0].reshape(self._shape)
         self._source, self._part = source, _part_of(source)
         self._step, self._reset = Direct(step_mazes), Direct(reset_mazes)
-        # The copies whose episodes had options, each with the tick at which that began.
-        self._special: dict[int, tuple[int, Any]] = {}
+        self._plans = np.full(count, None)  # The source of each episode that has options.
 
     def step(self, actions: Array) -> bool:
         """Steps each copy, or resets one that has ended. With a bad action it moves none."""
@@ -63,16 +63,6 @@ class MazeBatch(Batch):
         """Does the same with the actions that are in the arrays already."""
         known: bool = self._step.call(self.run, self._part)
         return known
-
-    def seed(self, chosen: Any, keys: Array) -> None:
-        """Gives some copies new keys, and sets their clocks back."""
-        shifts = self.copies.ticks.copy() if self._special else None
-        super().seed(chosen, keys)
-        if shifts is not None:
-            shifts -= self.copies.ticks
-            self._special = {
-                n: (t - shifts.item(n), plan) for n, (t, plan) in self._special.items()
-            }
 
     def plan(self, mask: Array, options: Mapping[str, Any] | None) -> Any:
         """Returns the source of the episodes that have these options."""
@@ -91,9 +81,7 @@ class MazeBatch(Batch):
     def scene(self, n: int) -> Episode:
         """Returns a copy's episode."""
         copies, agents = self.copies, self.run.agents
-        began, source = self._special.get(n, (None, self._source))
-        if began != copies.ticks[n] - copies.steps[n]:
-            source = self._source
+        source = self._plans[n] if agents.has_options[n] else self._source
         goal, first = agents.goals.item(n), self.run.atlas.slots["first"].item(copies.variants[n])
         episode: Episode = source.episode(agents.labels.item(n), max(goal - first, MARKED))
         return episode
@@ -113,14 +101,12 @@ class MazeBatch(Batch):
         self.first_observation = self.copies.readings[0].reshape(self._shape)
 
     def _reset_ended(self, plan: Any) -> None:
-        is_usual = plan is self._source
-        for n in (
-            np.flatnonzero(self.copies.ended).tolist() if self._special or not is_usual else ()
-        ):
-            self._special.pop(n, None)
-            if not is_usual:
-                self._special[n] = self.copies.ticks.item(n) + 1, plan
-        self._reset.call(self.run, self._part if is_usual else _part_of(plan))
+        if plan is self._source:
+            self._reset.call(self.run, self._part)
+            return
+        chosen = self.copies.ended.copy()
+        self._reset.call(self.run, _part_of(plan))
+        self._plans[chosen], self.run.agents.has_options[chosen] = plan, True
 
 
 def _part_of(source: Layouts | Levels) -> Any:

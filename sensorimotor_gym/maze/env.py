@@ -7,7 +7,7 @@ import numpy as np
 
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.base import REMAKE
-from sensorimotor_gym.checks import check_choice, check_integer, is_ours
+from sensorimotor_gym.checks import check_choice, check_integer
 from sensorimotor_gym.env import WorldEnv
 from sensorimotor_gym.maze.common import EpisodesInLayouts
 from sensorimotor_gym.maze.episodes import Episode, Source
@@ -96,7 +96,7 @@ class MazeEnv(EpisodesInLayouts, WorldEnv):
         self._headings: int = self._rules.motion.n_headings
         self._usual_episode = self._episode
         # A subclass may give episodes other tables, which then are stepped as in any world.
-        self._is_rewired = not is_ours(type(self).world_for.__module__)
+        self._is_rewired = self.overrides_world_for
         is_table = isinstance(self._observations, np.ndarray)
         if self._is_rewired and not (is_table and self._source.is_steady):
             raise ValueError("world_for needs one layout, a fixed goal, and no camera or grid")

@@ -36,17 +36,22 @@ class Rules(NamedTuple):
 
 def rules_of(env: Any, motion: Any, source: "Source") -> Rules:
     """Checks the settings that an env has stored, and returns them as rules."""
-    chances = Chances(*(getattr(env, name) for name in Chances._fields))
-    chances = check_chances(chances, env.sensor == "symbols")
-    check_number("noise_variance", chances.noise_variance, 0, 1e12)
-    cost = check_number("step_cost", env.step_cost, 0, 1e12)
+    chances, cost = chances_and_cost_of(env, reads_symbols=env.sensor == "symbols")
     return Rules(motion, _sensor_of(env, motion, source), chances, cost, env.task == "goal")
 
 
-def _sensor_of(env: Any, motion: Any, source: "Source") -> Sensor:
-    ranges = Ranges.of(
-        check_integer("rays", env.rays, 1, 1024), check_positive("max_range", env.max_range)
+def chances_and_cost_of(env: Any, reads_symbols: bool) -> tuple[Chances, float]:
+    """Checks and returns the settings of noise, slip, misreads and step cost that an env stored."""
+    chances = check_chances(
+        Chances(*(getattr(env, name) for name in Chances._fields)), reads_symbols
     )
+    check_number("noise_variance", chances.noise_variance, 0, 1e12)
+    return chances, check_number("step_cost", env.step_cost, 0, 1e12)
+
+
+def _sensor_of(env: Any, motion: Any, source: "Source") -> Sensor:
+    rays = check_integer("rays", env.rays, 1, 1024)
+    reach = check_positive("max_range", env.max_range)
     check_number("max_range", env.max_range, 0, 1e12)
     size = check_integer("image_size", env.image_size, 8, 512)
     if env.sensor == "camera":
@@ -64,7 +69,7 @@ def _sensor_of(env: Any, motion: Any, source: "Source") -> Sensor:
     if env.sensor == "symbols":
         return Symbols(env.n_symbols)
     if env.sensor == "ranges":
-        return ranges
+        return Ranges.of(rays, reach)
     return Walls() if env.sensor == "walls" else Position(motion.n_headings > 1)
 
 

@@ -65,9 +65,10 @@ class GoalMazeEnv(MazeEnv):
         """Nothing, since these observations are not places."""
 
     def _plan(self, options: Any) -> Any:
+        source, chances = super()._plan(options)
         if options:
-            self._check_one_goal(self._source.with_options(options))
-        return super()._plan(options)
+            self._check_one_goal(source)
+        return source, chances
 
     def _begin(self, plan: Any, draw: float) -> int:
         state, course = super()._begin(plan, draw), self._episode.course

@@ -110,15 +110,18 @@ class Layouts(ArrayOwner):
             try:
                 episode = self._episodes[number] = self._usual_episode(number, start, goal)
                 cells = maze.start_cells(episode.starts, episode.goals)
-                rows = _with_areas(maze, cells) if is_drawn else cells[:, None] * (1, 0, 0, 0)
+                order = maze.areas.argsort(kind="stable") if is_drawn else cells[:0]
+                rows = (
+                    _with_areas(maze, cells, order) if is_drawn else cells[:, None] * (1, 0, 0, 0)
+                )
             except ValueError as error:
                 raise ValueError(f"layout[{number}]: {error}" if self.label else error) from None
             turns = 1 if episode.starts else len(self.rules.motion.directions)
             end = DRAWN if is_drawn else MARKED if goal is None else episode.goals[0]
             choices.append((number, n_starts, len(rows), turns, end))
             starts.append(rows + np.array([0, n_cells, 0, 0]))
-            by_area.append(maze.areas.argsort(kind="stable") if is_drawn else cells[:0])
-            n_starts, n_cells = n_starts + len(rows), n_cells + len(by_area[-1])
+            by_area.append(order)
+            n_starts, n_cells = n_starts + len(rows), n_cells + len(order)
         self.ends = Ends(np.array(choices), np.concatenate(starts), np.concatenate(by_area))
 
     def _usual_episode(self, number: int, start: Any, goal: Any) -> Episode:
@@ -150,9 +153,8 @@ def _cells(maze: Maze, name: str, place: Any) -> tuple[int, ...]:
     return tuple(maze.cell_at(name, each) for each in places)
 
 
-def _with_areas(maze: Maze, cells: Array) -> Array:
+def _with_areas(maze: Maze, cells: Array, order: Array) -> Array:
     """Returns the rows of `Ends.starts` for those cells that are not walled in."""
-    order = maze.areas.argsort(kind="stable")
     first = np.searchsorted(maze.areas[order], maze.areas[cells])
     sizes = np.bincount(maze.areas)[maze.areas[cells]]
     if sizes.max() < 2:

@@ -22,6 +22,7 @@ class Agents(NamedTuple):
         goals: Its goal's cell, or `MARKED`.
         labels: Its layout or level.
         states: Its true state.
+        has_options: Whether its episode began with options.
     """
 
     poses: Array
@@ -29,6 +30,7 @@ class Agents(NamedTuple):
     goals: Array
     labels: Array
     states: Array
+    has_options: Array
 
 
 class Simulation(NamedTuple):

@@ -69,6 +69,7 @@ def _begin_ended(run: Simulation, source: Any) -> None:
         slot, agents.labels[n], cell, turn, goal = draw_episode(source, run.atlas, n, draws)
         first = run.atlas.slots[slot]["first"]
         copies.variants[n], copies.rows[n] = slot, first + cell
+        agents.has_options[n] = False
         agents.goals[n] = MARKED if goal == MARKED else first + goal
         set_pose(agents, n, (0.0, 0.0, directions[turn, 0], directions[turn, 1]))
 

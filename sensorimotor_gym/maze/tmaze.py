@@ -7,16 +7,16 @@ import numpy as np
 
 from sensorimotor_gym.arrays import Array, read_only
 from sensorimotor_gym.base import REMAKE, Painter
-from sensorimotor_gym.checks import check_integer, check_number
+from sensorimotor_gym.checks import check_integer
 from sensorimotor_gym.env import WorldEnv
-from sensorimotor_gym.maze.episodes import Course, Episode, Rules
+from sensorimotor_gym.maze.episodes import Course, Episode, Rules, chances_and_cost_of
 from sensorimotor_gym.maze.layout import Layout
 from sensorimotor_gym.maze.motion import KEYS, Compass
 from sensorimotor_gym.maze.rules import Maze
 from sensorimotor_gym.maze.sensors import Walls, noisy_box
 from sensorimotor_gym.maze.text import maze_text
 from sensorimotor_gym.settings import guard_settings
-from sensorimotor_gym.world import Chances, World, check_chances
+from sensorimotor_gym.world import World
 
 _MAX_LENGTH = 999  # The registered step limit lets an agent finish that.
 
@@ -56,17 +56,15 @@ class TMazeEnv(WorldEnv):
         render_mode: str | None = None,
     ) -> None:
         self.length = check_integer("length", length, 1, _MAX_LENGTH)
-        self.noise_probability, self.misread_probability = noise_probability, misread_probability
-        self.noise_variance = check_number("noise_variance", noise_variance, 0, 1e12)
-        self.slip_probability = slip_probability
-        self.step_cost = check_number("step_cost", step_cost, 0, 1e12)
-        chances = Chances(noise_probability, noise_variance, slip_probability, misread_probability)
-        chances = check_chances(chances, reads_symbols=False)
+        self.noise_probability, self.noise_variance = noise_probability, noise_variance
+        self.misread_probability, self.slip_probability = misread_probability, slip_probability
+        self.step_cost = step_cost
+        chances, cost = chances_and_cost_of(self, reads_symbols=False)
 
         floor = np.zeros((5, self.length + 3), bool)
         floor[2, 1:-1] = floor[1:4, -2] = True
         maze = Maze(Layout.from_floor(floor))
-        self._course = Course(maze, Rules(Compass(), Walls(), chances, self.step_cost, True))
+        self._course = Course(maze, Rules(Compass(), Walls(), chances, cost, True))
         self.positions = read_only(np.tile(maze.positions, (2, 1)))
         x, y = self.positions.T
         cue = np.repeat([1, -1], len(maze.positions))
@@ -75,13 +73,13 @@ class TMazeEnv(WorldEnv):
         world = World(
             next_states,
             np.column_stack([np.tile(maze.walls, (2, 1)), cue * (x == 1)]),
-            is_right[next_states] - self.step_cost,
+            is_right[next_states] - cost,
             y != 2,
             np.flatnonzero(x == 1),
             *chances,
             success=is_right,
         )
-        space = noisy_box([0, 0, 0, 0, -1], np.ones(5), self.noise_variance**0.5)
+        space = noisy_box([0, 0, 0, 0, -1], np.ones(5), chances.noise_variance**0.5)
         super().__init__(world, space, render_mode=render_mode)
 
     def make_painter(self) -> Painter:

@@ -15,7 +15,6 @@ from sensorimotor_gym.maze.layout import Cell
 from sensorimotor_gym.maze.layouts import Layouts
 from sensorimotor_gym.maze.motion import KEYS
 from sensorimotor_gym.motors import motor_values
-from sensorimotor_gym.rng import new_keys
 from sensorimotor_gym.rover.batch import RoverBatch
 from sensorimotor_gym.rover.driving import SPEEDS, Wheels
 from sensorimotor_gym.settings import derived, guard_settings
@@ -73,7 +72,6 @@ class RoverEnv(EpisodesInLayouts):
         motors = gym.spaces.Box(-1.0, 1.0, (2,), np.float32)
         self.action_space = motors if continuous else gym.spaces.Discrete(len(SPEEDS))
         self._batch = self.make_batch(1, NO_LIMIT)
-        self._is_continuous = self.continuous
         self._has_keys = self._is_ready = False
         self._labels: dict[str, Any] = {}
 
@@ -110,7 +108,7 @@ class RoverEnv(EpisodesInLayouts):
         """Takes an action. The step limit is the registration's, so nothing is truncated here."""
         batch = self._batch
         copies = batch.copies
-        if self._is_continuous:
+        if self.continuous:
             batch.run.motion.speeds[0] = motor_values(action, (2,))
         else:
             try:
@@ -128,7 +126,7 @@ class RoverEnv(EpisodesInLayouts):
         return self._observe(), copies.rewards.item(0), has_arrived, False, info
 
     def _forget_keys(self) -> None:
-        self._batch.seed(slice(None), new_keys(self.np_random, 3)[:, None])
+        self._batch.seed(self.np_random)
         self._has_keys = True
 
     def _observe(self) -> Array:

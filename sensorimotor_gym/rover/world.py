@@ -15,7 +15,6 @@ from sensorimotor_gym.maze.motion import unit_vectors
 from sensorimotor_gym.maze.sensors import Position
 from sensorimotor_gym.maze.simulation import Simulation, set_pose
 from sensorimotor_gym.maze.stepping import observe_mazes
-from sensorimotor_gym.rng import new_keys
 from sensorimotor_gym.rover.batch import RoverBatch
 from sensorimotor_gym.rover.driving import SPEEDS, keep_clear
 from sensorimotor_gym.world import Chances, StateCells
@@ -94,16 +93,14 @@ class Swarm:
         count: The number of rovers.
     """
 
-    def __init__(self, episode: Episode, rules: Rules, count: int, seed: int = 0) -> None:
+    def __init__(self, episode: Episode, rules: Rules, count: int) -> None:
         self._maze = maze = episode.course.maze
         goals = tuple(map(tuple, maze.positions[list(episode.goals)].tolist()))
         source = Layouts(dataclasses.replace(maze.layout, starts=(), goals=goals))
         clean = Chances(slip_probability=rules.chances.slip_probability)
         source.bind(rules._replace(chances=clean), None, None)
         self.count, self._batch = count, RoverBatch(source, count, NO_LIMIT)
-        self._batch.seed(
-            slice(None), new_keys(np.random.default_rng(seed), 3 * count).reshape(3, -1)
-        )
+        self._batch.seed(np.random.default_rng(0))
         self._batch.restart(np.ones(count, bool), source)
 
     @property

@@ -50,8 +50,7 @@ class Walk(_Steps):
             yield world, self
             return
         kind = _kind_of(world)
-        cuts = np.flatnonzero(self.episode_starts[1:]) + 1
-        for scene, *fields in zip(self.scenes, *(np.split(f, cuts) for f in self), strict=True):
+        for scene, *fields in zip(self.scenes, *map(self._by_episode, self), strict=True):
             own, part = scene if isinstance(scene, World) else scene.build_world(), Walk(*fields)
             if _kind_of(own) != kind:
                 raise ValueError("the walk was made in another kind of world than this one")
@@ -76,8 +75,10 @@ class Walk(_Steps):
 
     def episodes(self) -> Iterator[tuple[Array, Array]]:
         """Yields the observations and actions of each episode, for learners that take no more."""
-        cuts = np.flatnonzero(self.episode_starts[1:]) + 1
-        return zip(np.split(self.observations, cuts), np.split(self.actions, cuts), strict=True)
+        return zip(self._by_episode(self.observations), self._by_episode(self.actions), strict=True)
+
+    def _by_episode(self, steps: Array) -> list[Array]:
+        return np.split(steps, np.flatnonzero(self.episode_starts[1:]) + 1)
 
     def _replace(self, **fields: Any) -> "Walk":
         walk = super()._replace(**fields)
