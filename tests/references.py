@@ -232,3 +232,30 @@ def cbim(agent, walk, new_network):
         past.append(np.linalg.norm(guess - actual))
         progress = np.mean(past[-25:-10]) - np.mean(past[-15:]) if len(past) >= 25 else 0
         yield past[-1], progress, region
+
+
+def dense_filter(belief, moves, emissions, actions):
+    """The forward algorithm. Returns each step's belief, and the log-likelihood of its reading."""
+    beliefs, log_likelihoods = [], []
+    for emission, action in zip(emissions, actions, strict=False):
+        belief = belief @ moves[action] * emission
+        log_likelihoods.append(np.log(belief.sum()))
+        beliefs.append(belief := belief / belief.sum())
+    return np.array(beliefs), np.array(log_likelihoods)
+
+
+def dense_baum_welch(first, steps):
+    """The E-step, for the weights of the first states and a matrix of weights for each later step.
+
+    Returns the log-likelihood, the posterior of each step's state, and that of each transition.
+    """
+    forward, scales = [first / first.sum()], [first.sum()]
+    for step in steps:
+        scales.append((forward[-1] @ step).sum())
+        forward.append(forward[-1] @ step / scales[-1])
+    backward = [np.ones(len(first))]
+    for step, scale in zip(steps[::-1], scales[::-1], strict=False):
+        backward.insert(0, step @ backward[0] / scale)
+    forward, backward, scales = map(np.array, (forward, backward, scales))
+    pairs = forward[:-1, :, None] * steps * backward[1:, None] / scales[1:, None, None]
+    return np.log(scales).sum(), forward * backward, pairs

@@ -1,13 +1,8 @@
-import math
-
 import numpy as np
 import pytest
 
-from sensorimotor_agents import BeliefMap, forecast_error, paper_walk, score_map
-from sensorimotor_agents.maps.belief import filter as belief_filter
-from sensorimotor_agents.maps.belief import model
-from sensorimotor_agents.maps.graph.links import link_shares, live_links
-from support import open_maze, random_maze, rewire
+from sensorimotor_agents import BeliefMap, forecast_error, paper_walk, random_walk, score_map
+from support import make, open_maze, random_maze, rewire
 
 
 def learn(env, seed, steps=20_000, change=lambda readings: readings):
@@ -23,37 +18,6 @@ def assert_true_map(score):
     assert score.link_error <= 0.02
     assert score.links_found >= 0.95
     assert score.nodes == pytest.approx(1, abs=0.05)
-
-
-def test_the_noise_model_by_hand():
-    numbers = {"tight": 0.25, "wide": 3.75, "tight_share": 0.8}
-    tight, wide = model.log_likelihoods(numbers, 1.0, 0.25, 2)
-    assert math.exp(tight) == pytest.approx(0.8 * math.exp(-1) / 0.5)
-    assert math.exp(wide) == pytest.approx(0.2 * math.exp(-1 / 8) / 4)
-    assert model.log_add(math.log(2), math.log(3)) == pytest.approx(math.log(5))
-
-
-def test_the_belief_matches_a_dense_filter_on_the_same_links():
-    env = open_maze("maze7", 0.2, noise_probability=1, slip_probability=0.1)
-    m, walk = BeliefMap().fit(*paper_walk(env, 30_000, 0).stream), paper_walk(env, 300, 1)
-    numbers, (sources, links) = m._model.numbers[0], live_links(m._graph)
-    column = np.searchsorted(m.node_ids, m._graph.nodes["id"])
-    moves = np.zeros((4, m.n_nodes, m.n_nodes))
-    moves[links["action"], column[sources], column[links["target"]]] = link_shares(sources, links)
-    found = m.belief(*walk.stream).toarray()
-    np.testing.assert_allclose(found.sum(axis=1), 1)
-    belief, gaps = found[0], []
-    for t in range(1, 300):
-        own = moves[walk.actions[t - 1]]
-        step = own * (1 - numbers["slip"]) + (moves.sum(axis=0) - own) * numbers["slip"] / 4
-        squares = np.square((m.prototypes - walk.observations[t]) * m._graph.gains).sum(axis=1)
-        likelihood = np.exp(
-            [model.log_add(*model.log_likelihoods(numbers, s, 0, 2)) for s in squares]
-        )
-        belief = (belief @ step + belief_filter.MIN_CHANGE / m.n_nodes) * likelihood
-        belief /= belief.sum()
-        gaps.append(np.abs(belief - found[t]).sum() / 2)
-    assert np.mean(gaps) < 0.03
 
 
 @pytest.mark.parametrize("sixths", range(9))
@@ -133,3 +97,46 @@ def test_forecasts_are_as_good_as_the_noise_allows():
     env = open_maze(variance=1 / 3)
     m = BeliefMap().fit(*paper_walk(env, 20_000, 0).stream)
     assert forecast_error(m, paper_walk(env, 20_000, 1)) == pytest.approx(0.2 * 2 / 3, rel=0.1)
+
+
+def test_the_score_is_a_log_density_in_the_readings_units():
+    env = open_maze("maze7", 0.04, noise_probability=1)
+    train, test = paper_walk(env, 10_000, 0), paper_walk(env, 5000, 1)
+    m, in_tenths = (BeliefMap().fit(train.observations * k, train.actions) for k in (1, 10))
+    assert m.score(*test.stream) == pytest.approx(-np.log(2 * np.pi * np.e * 0.04), abs=0.05)
+    in_metres = in_tenths.score(test.observations * 10, test.actions) + 2 * np.log(10)
+    assert in_metres == pytest.approx(m.score(*test.stream), abs=0.02)
+    assert m.score(test.observations, test.actions[::-1]) < m.score(*test.stream) - 1
+
+
+def test_the_summary_says_when_the_map_does_not_explain_its_data():
+    assert BeliefMap().summary() == "BeliefMap has learned nothing yet."
+    good = BeliefMap().fit(*paper_walk(open_maze("maze7", 1 / 6), 5000, 0).stream).summary()
+    assert good.startswith("BeliefMap has 40 nodes and ")
+    assert good.endswith("The map explains its data.")
+    rng, room = np.random.default_rng(0), random_walk(make("SymbolRoom-v0"), 600, 0)
+    noise = rng.normal(size=(3000, 2)), rng.integers(4, size=3000)
+    for stream in (noise, room.stream, (rng.integers(9, size=3000), noise[1])):
+        assert "The map does not explain" in BeliefMap().fit(*stream).summary()
+
+
+def test_what_was_learned_outlasts_the_kept_steps(monkeypatch):
+    monkeypatch.setattr("sensorimotor_agents.maps.belief.priors.KEPT_STEPS", 4000)
+    env = open_maze("maze7", 1 / 6)
+    m, test = (
+        BeliefMap().fit(*paper_walk(env, 10_000, 0).stream),
+        paper_walk(open_maze("maze7"), 5000, 1),
+    )
+    nodes = m.predict(*test.stream)
+    room = random_walk(open_maze(np.zeros((3, 3)), sensor="symbols"), 10_000, 0)
+    m.partial_fit(np.c_[room.observations, np.full(10_000, -3)], room.actions, room.episode_starts)
+    assert m._kept.size <= 4000
+    assert m.n_nodes == 49
+    assert np.mean(m.predict(*test.stream) == nodes) > 0.99
+
+
+def test_the_links_of_a_random_action_are_bounded():
+    rng = np.random.default_rng(0)
+    m = BeliefMap().fit(rng.integers(100, size=30_000), np.zeros(30_000, int))
+    assert m.n_nodes == 100
+    assert m._graph.tally["links"] <= 100 * 100

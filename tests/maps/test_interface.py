@@ -1,6 +1,7 @@
 """One suite of checks for every map."""
 
 import copy
+import functools
 import pickle
 
 import networkx as nx
@@ -174,3 +175,60 @@ def test_a_context_serves_one_map_and_outlives_a_new_fit(kind):
     assert len({m.step(each, TEST.observations[1], 1, False) for each in (context, twin)}) == 1
     m.fit(np.arange(9.0)[:, None], np.zeros(9, int))
     assert m.step(context, [4.0], 0, False) in m.node_ids
+
+
+def test_a_route_leads_from_one_observation_to_another(kind):
+    env = open_maze("maze7", 0 if kind.has_action_links else 0.05, noise_probability=1)
+    m, world = kind().fit(*paper_walk(env, 20_000, seed=0).stream), env.unwrapped.world
+    nodes, actions = m.route([1, 1], np.array([7.1, 6.9]))
+    assert (nodes[0], nodes[-1]) == (m.predict([[1, 1]], [0])[0], m.predict([[7.1, 6.9]], [0])[0])
+    assert set(zip(nodes, nodes[1:], actions, strict=False)) <= set(map(tuple, m.links.tolist()))
+    if m.has_action_links:
+        assert len(actions) == 12
+        end = functools.reduce(lambda state, action: world.next_states[state, action], actions, 0)
+        assert world.observations[end].tolist() == [7, 7]
+    assert m.route([1, 1], [1, 1]) == ([nodes[0]], [])
+
+
+@pytest.mark.parametrize("name", ["TMGWR", "BeliefMap"])
+def test_a_route_that_the_map_does_not_know_is_refused(name):
+    m = getattr(sensorimotor_agents, name)()
+    for _ in range(30):
+        m.partial_fit(np.arange(6.0), np.zeros(5, int))
+    assert m.route(0, 5).actions == [0] * 5
+    with pytest.raises(ValueError, match="knows no way"):
+        m.route(5, 0)
+    with pytest.raises(ValueError, match="shape"):
+        m.route([0, 0], 5)
+
+
+def test_a_long_fit_can_show_its_progress_and_a_summary_its_size(kind, capsys):
+    m = kind().fit(*WALK.stream, progress_bar=True)
+    assert "100%" in capsys.readouterr().out
+    assert f"has {m.n_nodes} nodes and {m.n_links} links, in one piece." in m.summary()
+
+
+@pytest.mark.parametrize(("size", "dtype"), [(24, np.uint8), (24, np.float32), (128, np.uint8)])
+def test_pictures_are_taken_as_they_come(kind, size, dtype, tmp_path):
+    rng, steps = np.random.default_rng(0), 1500 if size == 24 else 200
+    views = rng.integers(20, 236, (6, 4, 4, 3)).repeat(size // 4, axis=1).repeat(size // 4, axis=2)
+    actions = rng.integers(2, size=steps)
+    states = np.cumsum(np.roll(2 * actions - 1, 1)) % 6
+    pictures = (views[states] + rng.integers(-20, 20, (steps, size, size, 3))).astype(dtype)
+    m, stepped = kind().fit(pictures, actions), kind()
+    nodes = m.predict(pictures, actions)
+    assert purity(nodes, states) > (0.95 if steps > 200 else 0.45)  # GNG grows slowly.
+    assert m.n_nodes < 60
+    assert m.forecast(pictures[:5], actions[:5]).shape == (5, size * size * 3)
+    if steps > 200:
+        found = m.prototypes[np.searchsorted(m.node_ids, nodes)]
+        assert np.abs(found - views[states].reshape(steps, -1)).mean() < 8
+    context = stepped.new_context()
+    for t, picture in enumerate(pictures):
+        stepped.step(context, picture, actions[t - 1] if t else None)
+    np.testing.assert_equal(stepped.prototypes, m.prototypes)
+    m.save(tmp_path / "map")
+    loaded = kind.load(tmp_path / "map")
+    np.testing.assert_equal(
+        *(x.partial_fit(pictures[:99], actions[:99]).prototypes for x in (m, loaded))
+    )

@@ -52,6 +52,25 @@ for name in AGENTS:
         np.testing.assert_equal(knowledge(loaded), knowledge(unbroken))
 
 
+def assert_no_worse(name, found, expected):
+    """Takes out the answers that BeliefMap's method has a say in, and compares their quality."""
+    walk = sa.random_walk(env_of(name), 100, seed=1)
+    clean = env_of(name).unwrapped.world.observations[walk.states[1:]]
+    goes_on = ~walk.episode_starts[1:]
+    new, old = (each.pop("forecast")[:-1][goes_on] for each in (found, expected))
+    assert np.median(np.abs(new - old)) < 1e-3
+    assert np.square(new - clean[goes_on]).mean() < np.square(old - clean[goes_on]).mean() + 1e-3
+    if "actions" in expected:  # Each answers an episode's first reading, which may be a stray.
+        new, old = (np.array(each.pop("actions")) for each in (found, expected))
+        is_clean = (walk.observations % 1 == 0).all(axis=1)
+        np.testing.assert_equal(new[is_clean], old[is_clean])
+        assert np.mean(new == old) > 0.95
+    new, old = (each.pop("later ids") for each in (found, expected))
+    assert abs(len(new) - 40) <= abs(len(old) - 40)
+    new, old = (each.pop("later links") for each in (found, expected))
+    assert abs(len(new) - 160) <= abs(len(old) - 160) + 2
+
+
 @pytest.mark.parametrize("version", [1, 2])
 @pytest.mark.parametrize("name", FILES)
 def test_saved_files_answer_as_the_first_release_did(name, version):
@@ -60,6 +79,8 @@ def test_saved_files_answer_as_the_first_release_did(name, version):
         released_answers(name),
     )
     assert found.keys() == expected.keys()
+    if "Map" in name:
+        assert_no_worse(name, found, expected)
     for question, answer in expected.items():
         # MemoryCBIM's float32 sums are grouped differently on other processors.
         np.testing.assert_allclose(found[question], answer, atol=1e-4, err_msg=question)

@@ -186,7 +186,7 @@ def map_command(
     )
     print(f"{len(result.nodes):,} rows; sensors: {', '.join(result.log.sensor_names)}")
     print(f"Actions: {', '.join(result.log.action_names)}")
-    print(f"{method}: {learner.n_nodes} nodes, {learner.n_links} links")
+    print(learner.summary())
     print(
         f"Next-step error on the last quarter, held out: {result.error:.3f} of the variance; "
         f'"nothing changes" gets {result.baseline:.3f}'

@@ -1,8 +1,7 @@
 """The interface that every agent has, which is Stable-Baselines3's."""
 
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
 import gymnasium as gym
@@ -12,6 +11,7 @@ from sensorimotor_agents.core.callbacks import as_callback
 from sensorimotor_agents.core.episode import Episode
 from sensorimotor_agents.core.interrupts import postponed_interrupt
 from sensorimotor_agents.core.motors import Motors, action_space_of
+from sensorimotor_agents.core.progress import progress
 from sensorimotor_agents.core.sensors import Sensors
 from sensorimotor_agents.core.streams import MAX_ACTIONS
 from sensorimotor_gym.arrays import SharedArrayOwner
@@ -78,7 +78,7 @@ class Agent(SharedArrayOwner):
         )
         goes_on = None if callback is None else as_callback(callback, self, left)
         stride = _STEPS_BETWEEN_REPORTS if goes_on is None else 1
-        with _progress(type(self).__name__, left, progress_bar) as report:
+        with progress(type(self).__name__, left, progress_bar) as report:
             while left:  # A program's own handler of Ctrl-C may let it go on.
                 with postponed_interrupt(once=True) as interrupts:
                     while left and not interrupts:
@@ -184,19 +184,6 @@ class Agent(SharedArrayOwner):
     def _decide(self, stream: Any, reading: Any, start: bool, deterministic: bool) -> Any:
         """Moves a stream of `predict` on by one flat observation, and returns an action."""
         raise NotImplementedError
-
-
-@contextmanager
-def _progress(title: str, total: int, shown: bool) -> Iterator[Callable[[int], None]]:
-    """Yields a function that moves a progress bar on by some steps."""
-    if not shown:
-        yield lambda _: None
-        return
-    from rich.progress import Progress
-
-    with Progress() as bar:
-        task = bar.add_task(title, total=total)
-        yield lambda steps: bar.advance(task, steps)
 
 
 def check_env(env: Any) -> gym.Env[Any, Any]:

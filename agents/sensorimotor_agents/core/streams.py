@@ -1,5 +1,7 @@
 """Checks a stream of observations and actions, and puts it in the form that kernels take."""
 
+import math
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,23 +12,37 @@ from sensorimotor_gym.compiling import inline
 START = -1
 """The previous action of an observation that begins an episode."""
 
-MAX_SENSORS = 4096
+MAX_SENSORS = 65_536
 MAX_ACTIONS = 65_536
 MAX_MAGNITUDE = 1e100
+_VALUES_A_PART = 2**21
 
 
 class Stream(NamedTuple):
     """Observations, each with the action that led to it.
 
     Attributes:
-        observations: float64, shape (steps, sensors).
+        observations: Numbers, shape (steps, sensors). Pictures keep their own type.
         previous_actions: The action taken before each observation, or START.
         pending: The action taken after the last observation, or START if the episode ended there.
+        shape: The shape that one observation came in.
     """
 
     observations: Array
     previous_actions: Array
     pending: int
+    shape: tuple[int, ...] = ()
+
+    def parts(self) -> Iterator[tuple[Array, Array]]:
+        """Yields the observations as float64, with their actions, a few megabytes at a time."""
+        stride = _VALUES_A_PART // (self.observations.shape[1] + 30)
+        for first in range(0, len(self.previous_actions), stride):
+            part = slice(first, first + stride)
+            yield _as_table(self.observations[part]), self.previous_actions[part]
+
+
+def _as_table(observations: Any) -> Array:
+    return np.require(observations, np.float64, ["C", "W", "A", "E"])
 
 
 @inline
@@ -40,26 +56,34 @@ def in_range(values: Array) -> bool:
 
 def check_observations(observations: Any, sensors: int | None) -> Array:
     """Returns the observations as a contiguous float64 table. A flat array is one sensor."""
+    return _as_table(_check_rows(observations, sensors)[0])
+
+
+def _check_rows(observations: Any, sensors: int | None) -> tuple[Array, tuple[int, ...]]:
+    """Returns a row for each observation, with no copy of an array, and the shape of one."""
     try:
-        table = np.require(observations, np.float64, ["C", "W", "A", "E"])
+        is_numeric = isinstance(observations, np.ndarray) and observations.dtype.kind in "fiub"
+        table = np.asarray(observations, None if is_numeric else np.float64)
     except (TypeError, ValueError) as error:
         raise ValueError(f"observations must be a table of numbers: {error}") from None
-    if table.ndim == 1:
-        table = table.reshape(-1, 1)
-    if table.ndim != 2 or table.shape[1] != (sensors or table.shape[1]):
+    shape = table.shape[1:]
+    if not table.ndim or math.prod(shape) != (sensors or math.prod(shape)):
         raise ValueError(
-            f"observations must have shape (steps, {sensors or 'sensors'}), "
-            f"got {np.shape(observations)}"
+            f"observations must have shape (steps, {sensors or 'sensors'}), got {table.shape}"
         )
+    table = table.reshape(len(table), math.prod(shape))
     if not 0 < table.shape[1] <= MAX_SENSORS:
         raise ValueError(f"observations must have 1 to {MAX_SENSORS} sensors, got {table.shape[1]}")
-    if table.size and not -MAX_MAGNITUDE <= table.min() <= table.max() <= MAX_MAGNITUDE:
-        step, sensor = np.argwhere(~(np.abs(table) <= MAX_MAGNITUDE))[0]
+    if (
+        table.size
+        and not -MAX_MAGNITUDE <= float(table.min()) <= float(table.max()) <= MAX_MAGNITUDE
+    ):
+        step, sensor = np.argwhere(~(np.abs(table) <= np.float64(MAX_MAGNITUDE)))[0]
         raise ValueError(
             f"observations must be finite and within {MAX_MAGNITUDE:g} of zero, "
             f"but observations[{step}, {sensor}] is {table[step, sensor]}"
         )
-    return table
+    return table, shape
 
 
 def check_actions(actions: Any, n_actions: int) -> Array:
@@ -109,7 +133,7 @@ def check_stream(
     pending: int,
 ) -> Stream:
     """Pairs observations with the actions before them, the first with `pending`."""
-    observations = check_observations(observations, sensors)
+    observations, shape = _check_rows(observations, sensors)
     actions = check_actions(
         np.zeros(len(observations), int) if actions is None else actions, n_actions
     )
@@ -118,4 +142,4 @@ def check_stream(
     shifted = np.concatenate([[pending], actions, [START]])
     previous_actions = shifted[:steps].copy()
     previous_actions[starts] = START
-    return Stream(observations, previous_actions, int(shifted[steps]))
+    return Stream(observations, previous_actions, int(shifted[steps]), shape)

@@ -7,8 +7,7 @@ import numpy as np
 
 from sensorimotor_agents.drawing.panels import extend
 from sensorimotor_agents.maps.base import SensorimotorMap
-from sensorimotor_agents.maps.graph.projection import flatten_to_plane
-from sensorimotor_agents.maps.graph_view import graph_of
+from sensorimotor_agents.maps.graph_view import graph_of, layout_of
 from sensorimotor_agents.maps.stream_state import StreamState
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.rendering import canvas
@@ -50,7 +49,7 @@ def paint_map(
         points = plan.to_pixels(learner.prototypes)
         radius = min(max(plan.cell_size / 8, 1), 5)
     else:
-        points = _fit(flatten_to_plane(learner.prototypes), width)
+        points = _fit(layout_of(learner)[0], width)
         radius = 4
     ids = learner.node_ids
     pixels = points.tolist()

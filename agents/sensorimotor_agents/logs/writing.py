@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from sensorimotor_agents.core.spreadsheets import write_csv
 from sensorimotor_agents.logs.reading import Log
 from sensorimotor_agents.maps.base import SensorimotorMap
-from sensorimotor_agents.maps.graph.projection import flatten_to_plane
+from sensorimotor_agents.maps.graph_view import layout_of
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.files import replacing
 
@@ -46,13 +46,14 @@ def _named_graph(learner: SensorimotorMap, sensors: list[str], actions: list[str
 def _plot(learner: SensorimotorMap, names: list[str], nodes: Array) -> Figure:
     figure = Figure(figsize=(7, 6), layout="constrained")
     axes = figure.subplots()
-    points = flatten_to_plane(learner.prototypes)
+    points, by_links = layout_of(learner)
     ids = learner.node_ids
     lines = points[np.searchsorted(ids, learner.links[:, :2])]
     axes.add_collection(LineCollection(list(lines), color="#999999", linewidth=0.5))
     visits = np.bincount(np.searchsorted(ids, nodes), minlength=len(ids))
     axes.scatter(points[:, 0], points[:, 1], 6 + 150 * visits / visits.max(), "#0072B2", zorder=3)
     labels = [*names, ""] if len(names) <= 2 else ["first principal axis", "second principal axis"]
+    labels = ["laid out by the links, since places look alike", ""] if by_links else labels
     axes.set_xlabel(labels[0], parse_math=False)
     axes.set_ylabel(labels[1], parse_math=False)
     axes.set_title(f"{type(learner).__name__}: {len(ids)} nodes, sized by visits")

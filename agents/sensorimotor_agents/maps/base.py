@@ -1,6 +1,7 @@
 """The interface that every map has."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
@@ -8,26 +9,38 @@ import numpy as np
 
 from sensorimotor_agents.core.interrupts import postponed_interrupt
 from sensorimotor_agents.core.motors import Motors
-from sensorimotor_agents.core.streams import MAX_ACTIONS, START, Stream, check_stream
+from sensorimotor_agents.core.progress import progress
+from sensorimotor_agents.core.streams import (
+    MAX_ACTIONS,
+    START,
+    Stream,
+    check_observations,
+    check_stream,
+)
 from sensorimotor_agents.maps.forecasting import expected_observations
+from sensorimotor_agents.maps.graph.nodes import live_slots
 from sensorimotor_agents.maps.graph_view import graph_of
 from sensorimotor_agents.maps.online import OnlineMap
+from sensorimotor_agents.maps.regression import squared_lengths
+from sensorimotor_agents.maps.routing import Route, find_route
+from sensorimotor_agents.maps.summary import describe_size
 from sensorimotor_gym.arrays import Array, locked
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 
-_VALUES_BETWEEN_PAUSES = 2**21
-"""About how much of a long stream is learned before Ctrl-C gets a turn."""
+_ALIKE = 0.05
+"""Prototypes that are nearer to each other than this, in map units, look the same."""
 
 
 @dataclass(kw_only=True, eq=False)
 class SensorimotorMap(OnlineMap):
     """A graph of the places in a world, learned from a stream of observations and actions.
 
-    `actions[t]` is an integer, taken after seeing `observations[t]`. Leaving out the last one ends
-    the episode there. `episode_starts` marks further breaks, across which nothing is linked.
+    An observation is a number, a vector or a picture. `actions[t]` is an integer, taken after
+    seeing `observations[t]`. Leaving out the last one ends the episode there. `episode_starts`
+    marks further breaks, across which nothing is linked.
 
     Args:
         max_nodes: The most nodes to grow. Wanting more gives a `NodeLimitWarning`. It may be
@@ -37,15 +50,23 @@ class SensorimotorMap(OnlineMap):
     """
 
     @locked
-    def fit(self, observations: Any, actions: Any = None, episode_starts: Any = None) -> Self:
-        """Forgets what was learned, and learns from this stream."""
+    def fit(
+        self,
+        observations: Any,
+        actions: Any = None,
+        episode_starts: Any = None,
+        *,
+        progress_bar: bool = False,
+    ) -> Self:
+        """Forgets what was learned, and learns from this stream, with a `progress_bar` if asked."""
         stream = self._check(observations, actions, episode_starts, None, self.n_actions, START)
         if not len(stream.previous_actions):
             raise ValueError("fit needs at least one observation, got none")
         with postponed_interrupt():
             self._n_fits += 1
             self._forget()
-        return self._fit(stream)
+        with progress(type(self).__name__, len(stream.observations), progress_bar) as report:
+            return self._fit(stream, report)
 
     @locked
     def partial_fit(
@@ -87,7 +108,26 @@ class SensorimotorMap(OnlineMap):
         """
         belief = self.belief(observations, actions, episode_starts)[: len(actions)]
         taken = np.asarray(actions, np.int64) if self.has_action_links else None
-        return expected_observations(graph_of(self), belief, taken)
+        return expected_observations(graph_of(self), self._prototypes(slice(None)), belief, taken)
+
+    @locked
+    def route(self, observation: Any, goal_observation: Any) -> Route:
+        """Returns the ids of the nodes on the best way between two observations, and the actions.
+
+        Among look-alikes it starts from the most visited, and ends at the nearest. A map whose
+        links hold no actions gives -1 for each.
+
+        Raises:
+            ValueError: If the map knows no way.
+        """
+        graph, starts = graph_of(self), self._slots_like(observation)
+        start = int(starts[graph.nodes["wins"][starts].argmax()])
+        return find_route(graph, start, self._slots_like(goal_observation))
+
+    @locked
+    def summary(self) -> str:
+        """Returns a few sentences on what the map holds."""
+        return describe_size(self)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the map, with where its stream stands, to one file."""
@@ -103,37 +143,56 @@ class SensorimotorMap(OnlineMap):
         loaded: Self = load_map(cls, path)
         return loaded
 
-    def _fit(self, stream: Stream) -> Self:
-        observations, previous_actions, pending = stream
+    def _fit(self, stream: Stream, report: Callable[[int], Any] = int) -> Self:
+        observations, previous_actions, pending, shape = stream
         steps, sensors = observations.shape
-        stride, is_new = _VALUES_BETWEEN_PAUSES // (sensors + 30), self._graph is None
-        for first in range(0, steps, stride):
-            part = previous_actions[first : first + stride]
+        left, is_new = steps, self._graph is None
+        for readings, part in stream.parts():  # Ctrl-C gets a turn after each.
             with postponed_interrupt():
-                if first == 0:
+                if left == steps:
                     self.expect_actions(max(int(previous_actions.max()), pending) + 1)
                 if self._stream._map is not self:
                     self._adopt(self._stream)
+                if self._graph is None:
+                    self._shape = shape
                 self._sensors, self._hides_ids = sensors, is_new  # No one has seen a new map's.
                 try:
-                    self._learn(self._stream, observations[first:][:stride], part, part.copy())
+                    self._learn(self._stream, readings, part, part.copy())
                 finally:
                     self._hides_ids = False
                     self._stream._follow.release()
                 # An interrupted stream ends where it was cut, so that nothing is linked to it.
-                self._pending = pending if first + stride >= steps else START
-                if first + stride >= steps and pending == START:
+                left -= len(part)
+                self._pending = START if left else pending
+                if not left and pending == START:
                     self._end_episode()
+            report(len(part))
         if steps:
             self._warn_of_limit()
         return self
+
+    def _slots_like(self, observation: Any) -> Array:
+        """Returns the slot of the node nearest to an observation, and any that look the same."""
+        graph = graph_of(self)
+        slots, (reading,) = (
+            live_slots(graph),
+            self._read(check_observations([observation], self._sensors)),
+        )
+        vectors = graph.vectors[slots, : len(reading)]
+        nearest = vectors[squared_lengths(vectors - reading, graph.gains).argmin()]
+        return np.asarray(slots[squared_lengths(vectors - nearest, graph.gains) < _ALIKE**2])
+
+    def _read(self, observations: Array) -> Array:
+        """Returns what the graph's vectors are made of: by default, the observations themselves."""
+        return observations
 
     def _end_episode(self) -> None:
         """Learns whatever has been waiting for later steps of the map's own stream."""
 
     def _check_new_stream(self, observations: Any, actions: Any, episode_starts: Any) -> Stream:
-        sensors, known = len(graph_of(self).gains), max(self._actions_seen, 1)
-        return self._check(observations, actions, episode_starts, sensors, known, START)
+        graph_of(self)
+        limits = self._sensors, max(self._actions_seen, 1)
+        return self._check(observations, actions, episode_starts, *limits, START)
 
     def _check(
         self,

@@ -12,29 +12,25 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 
-def expected_observations(graph: Graph, belief: "csr_array", actions: Array | None) -> Array:
-    """Returns the mean prototype after each step's action or, with no actions, at each step."""
-    chances = belief.tocoo()
-    slots = live_slots(graph)[chances.col]
-    if actions is None:
-        expected = graph.vectors[slots]
-    else:
-        expected = expected_prototypes(graph, slots, actions[chances.row])
-    forecasts = np.zeros((belief.shape[0], expected.shape[1]))
-    np.add.at(forecasts, chances.row, chances.data[:, None] * expected)
-    return forecasts
+def expected_observations(
+    graph: Graph, prototypes: Array, belief: "csr_array", actions: Array | None
+) -> Array:
+    """Returns the mean prototype after each step's action or, with no actions, at each step.
 
+    `prototypes` has a row for each slot. An action with no link is expected to stay.
+    """
+    from scipy.sparse import csr_array
 
-def expected_prototypes(graph: Graph, slots: Array, actions: Array) -> Array:
-    """Returns the mean prototype that each action leads to from each slot; its own if untried."""
-    prototypes = graph.vectors[:, : len(graph.gains)]
-    sources, links = live_links(graph)
-    if not len(links):
-        return prototypes[slots]
-    pairs, pair_of_link = np.unique(pair_keys(sources, links["action"]), return_inverse=True)
-    means = np.zeros((len(pairs), prototypes.shape[1]))
-    shares = link_shares(sources, links)[:, None]
-    np.add.at(means, pair_of_link, shares * prototypes[links["target"]])
-    wanted = pair_keys(slots, actions)
-    found = np.searchsorted(pairs, wanted).clip(max=len(pairs) - 1)
-    return np.where((pairs[found] == wanted)[:, None], means[found], prototypes[slots])
+    chances, (sources, links) = belief.tocoo(), live_links(graph)
+    rows, size = live_slots(graph)[chances.col], len(graph.nodes)
+    outcomes = [np.arange(size), np.arange(size), np.ones(size)]  # First a row for each stay.
+    if actions is not None and len(links):
+        pairs, pair_of_link = np.unique(pair_keys(sources, links["action"]), return_inverse=True)
+        wanted = pair_keys(rows, actions[chances.row])
+        found = np.searchsorted(pairs, wanted).clip(max=len(pairs) - 1)
+        rows = np.where(pairs[found] == wanted, size + found, rows)
+        moves = size + pair_of_link, links["target"], link_shares(sources, links)
+        outcomes = [np.append(*both) for both in zip(outcomes, moves, strict=True)]
+    onward = csr_array((outcomes[2], (outcomes[0], outcomes[1])))
+    taken = csr_array((chances.data, (chances.row, rows)), (belief.shape[0], onward.shape[0]))
+    return np.asarray(taken @ onward @ prototypes)

@@ -1,22 +1,28 @@
 """What a map shows of its graph."""
 
 from collections.abc import Sized
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from sensorimotor_agents.core.sketching import MOST_VALUES
 from sensorimotor_agents.maps.graph.links import live_links
 from sensorimotor_agents.maps.graph.nodes import NONE, Graph, live_slots
+from sensorimotor_agents.maps.graph.projection import flatten_to_plane, lay_out_by_links
 from sensorimotor_gym.arrays import Array, SharedArrayOwner, locked
 
 if TYPE_CHECKING:
     import networkx as nx
 
 
+_DISTINCT_SHARE = 0.75
+
+
 class GraphView(SharedArrayOwner):
     """The nodes and links of a map, as copies that are safe to edit."""
 
     _graph: Graph | None
+    _sensors: Any
 
     @property
     def n_nodes(self) -> int:
@@ -42,8 +48,7 @@ class GraphView(SharedArrayOwner):
     @locked
     def prototypes(self) -> Array:
         """The observation that each node stands for, in the order of `node_ids`."""
-        graph = graph_of(self)
-        return graph.vectors[live_slots(graph), : len(graph.gains)]
+        return self._prototypes(live_slots(graph_of(self)))
 
     @property
     @locked
@@ -70,6 +75,10 @@ class GraphView(SharedArrayOwner):
             graph.add_edge(source, target, **({} if action == NONE else {"action": action}))
         return graph
 
+    def _prototypes(self, slots: Any) -> Array:
+        graph = graph_of(self)
+        return np.array(graph.vectors[slots, : len(graph.gains)])
+
     def _links(self) -> tuple[Array, Array]:
         return live_links(graph_of(self))
 
@@ -79,3 +88,16 @@ def graph_of(learner: GraphView) -> Graph:
     if learner._graph is None:
         raise ValueError(f"this {type(learner).__name__} has learned nothing yet; call fit first")
     return learner._graph
+
+
+def layout_of(learner: GraphView) -> tuple[Array, bool]:
+    """Returns a point on a plane for each node, and whether those follow its links.
+
+    They do if its prototypes are no places: if they are pictures, or many of them are the same.
+    """
+    ids = learner.node_ids
+    if learner._sensors <= MOST_VALUES:
+        prototypes = learner.prototypes
+        if len(np.unique(prototypes, axis=0)) > _DISTINCT_SHARE * len(ids):
+            return flatten_to_plane(prototypes), False
+    return lay_out_by_links(len(ids), np.searchsorted(ids, learner.links[:, :2])), True

@@ -52,7 +52,8 @@ class OnlineMap(GraphView):
         self._stream = self._new_state(0)
         self._n_streams = 0
         self._pending = START
-        self._restarts = 0
+        self._restarts = self._revisions = 0
+        self._shape: tuple[int, ...] = ()
         self._renumbering = from_ids({})
         self._hides_ids = False
         self._owes_warning = False
@@ -70,7 +71,7 @@ class OnlineMap(GraphView):
 
         Args:
             context: The stream's state, from `new_context`.
-            observation: A flat array of sensor values.
+            observation: An array of sensor values, such as a picture.
             action: The action that led to the observation, or None at the start of an episode.
             learn: Whether the map may change.
         """
@@ -91,7 +92,8 @@ class OnlineMap(GraphView):
                 self._take(context, observations, previous_actions, nodes)
             else:
                 with postponed_interrupt():
-                    self._sensors = observations.shape[1]
+                    if self._graph is None:
+                        self._sensors, self._shape = observations.shape[1], np.shape(observation)
                     self._learn(context, observations, previous_actions, nodes)
             if self._owes_warning:
                 self._warn_of_limit()
@@ -133,13 +135,18 @@ class OnlineMap(GraphView):
 
     @property
     def graph_number(self) -> tuple[int, int]:
-        """The number of calls of `fit`, and `restarts`. While both stay, so do the ids."""
-        return self._n_fits, self._restarts
+        """The number of calls of `fit`, and of times that the graph has been rebuilt since."""
+        return self._n_fits, self._restarts + self._revisions
 
     @property
     def may_restart(self) -> bool:
         """Whether the map may yet learn its steps afresh, under new ids. `restarts` counts that."""
         raise NotImplementedError
+
+    @property
+    def may_rebuild(self) -> bool:
+        """Whether the map may yet learn its steps afresh, if only under the ids that it has."""
+        return self.may_restart
 
     @property
     def has_unsplit_places(self) -> bool:
@@ -228,9 +235,11 @@ class OnlineMap(GraphView):
         self._renumbering = self._renumbering.then(latest)
 
     def _nodes_of(self, stream: Stream) -> Array:
-        nodes = np.empty(len(stream.previous_actions), np.int64)
-        self._track(self._new_state(), stream.observations, stream.previous_actions, nodes)
-        return nodes
+        state, nodes = self._new_state(), [np.zeros(0, np.int64)]
+        for observations, previous_actions in stream.parts():
+            nodes.append(np.empty_like(previous_actions))
+            self._track(state, observations, previous_actions, nodes[-1])
+        return np.concatenate(nodes)
 
     def _make_room(self) -> Graph:
         """Does what a kernel has stopped for, and returns the graph to go on with."""

@@ -7,9 +7,6 @@ import numpy as np
 from sensorimotor_agents.core.streams import START
 from sensorimotor_gym.arrays import Array, ArrayOwner
 
-MOST_KEPT_VALUES = 2**22
-"""The most sensor values that a map keeps for review."""
-
 
 class Steps(NamedTuple):
     """Kept steps, one stream after another, with the key of each step's stream."""
@@ -44,7 +41,7 @@ class Recent(ArrayOwner):
         """Appends steps, given the key of their stream or of each one's."""
         end = self.size + len(previous_actions)
         if end > len(self.previous_actions):
-            rows = 1 << end.bit_length()
+            rows = 1 << (end - 1).bit_length()
             self.observations = np.resize(self.observations, (rows, self.observations.shape[1]))
             self.streams = np.resize(self.streams, rows)
             self.previous_actions = np.resize(self.previous_actions, rows)  # Last, for Ctrl-C.
@@ -53,9 +50,16 @@ class Recent(ArrayOwner):
         self.streams[self.size : end] = stream
         self.size = end
 
-    def by_stream(self) -> Steps:
-        """Returns the steps, with a start wherever another stream begins."""
-        order = np.argsort(self.streams[: self.size], kind="stable")
+    def drop_oldest(self, count: int) -> None:
+        """Forgets that many steps."""
+        for column in (self.observations, self.previous_actions, self.streams):
+            column[: self.size - count] = column[count : self.size]
+        self.size -= count
+
+    def by_stream(self, latest: int | None = None) -> Steps:
+        """Returns the steps, or the latest few, with a start wherever another stream begins."""
+        first = max(self.size - (latest or self.size), 0)
+        order = first + np.argsort(self.streams[first : self.size], kind="stable")
         streams, previous_actions = self.streams[order], self.previous_actions[order]
         previous_actions[:1] = previous_actions[1:][streams[1:] != streams[:-1]] = START
         return Steps(self.observations.take(order, axis=0), previous_actions, streams)

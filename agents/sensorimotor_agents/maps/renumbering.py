@@ -38,7 +38,7 @@ class Renumbering(dict[int, int]):
 
     def then(self, later: "Renumbering") -> "Renumbering":
         """Returns the result of this renumbering followed by another."""
-        earlier = {old: later[new] for old, new in self.items() if new in later}
+        earlier = {old: later.get(new, new) for old, new in self.items()}
         return Renumbering(earlier | later, later._streams, later._nodes)
 
     def among(self, node_ids: Array) -> "Renumbering":

@@ -40,13 +40,13 @@ class StreamState(ArrayOwner):
         try:
             stream, reading, shape = self._row
             reading[...] = observation
-            fine = observation.shape == shape and shape[0] == sensors
+            fine = observation.shape == shape and reading.size == sensors
         except (AttributeError, TypeError, ValueError):
             fine = False
         if not (fine and self._check.call(reading)):
             (checked,) = check_observations([observation], sensors)
-            if self._row is None or checked.shape != shape:
+            if self._row is None or np.shape(observation) != shape:
                 stream = np.empty((1, len(checked))), *np.zeros((2, 1), np.int64)
-                self._row = stream, stream[0][0], checked.shape
-            self._row[1][...] = checked
+                self._row = stream, stream[0].reshape(np.shape(observation)), np.shape(observation)
+            stream[0][0] = checked
         return stream  # type: ignore[no-any-return]

@@ -6,7 +6,7 @@ from typing import TypeAlias
 import numpy as np
 
 from sensorimotor_agents.maps.base import SensorimotorMap
-from sensorimotor_agents.maps.graph.nodes import NONE, live_slots
+from sensorimotor_agents.maps.graph.nodes import NONE
 from sensorimotor_agents.maps.graph_view import graph_of
 from sensorimotor_agents.planning.rewards import Rewards
 from sensorimotor_agents.planning.stream_state import StreamState
@@ -95,9 +95,4 @@ class Planner:
 
     def _goal_slots(self) -> Array | None:
         """Returns the node nearest to the goal, with any that look just like it."""
-        if self.goal is None:
-            return None
-        graph = graph_of(self.learner)
-        gaps = np.linalg.norm((self.learner.prototypes - self.goal) * graph.gains, axis=1)
-        slots: Array = live_slots(graph)[gaps < gaps.min() + 0.05]
-        return slots
+        return None if self.goal is None else self.learner._slots_like(self.goal)

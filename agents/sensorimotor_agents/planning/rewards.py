@@ -49,7 +49,7 @@ class Rewards:
         if is_new and learner.is_outgrown_by(self.arrivals):
             self._keep_only(set(learner.node_ids.tolist()))
         restarted = self.graph_number != learner.graph_number
-        if restarted or learner.may_restart:
+        if restarted or learner.may_rebuild:
             self.kept.extend((link[1], reward, ended))
             if len(self.kept) > 6 * _MOST_KEPT_STEPS:
                 del self.kept[: 3 * _MOST_KEPT_STEPS]
@@ -62,15 +62,22 @@ class Rewards:
 
         That goes step by step, since the look-alikes of one old node may not pay alike.
         """
+        older = self.arrivals, self.exceptions
         self._keep_only(set())
         if self.graph_number[0] != learner.graph_number[0]:  # It is a map of other steps now.
             del self.kept[:]
+            older = {}, {}
         steps, nodes = np.array(self.kept).reshape(-1, 3), learner.renumbering().nodes_of(stream)
         count = min(len(steps), len(nodes))
         moves = itertools.pairwise(nodes[len(nodes) - count :].tolist())
         outcomes = steps[len(steps) - count :][1:].tolist()
         for (source, target), (action, reward, ended) in zip(moves, outcomes, strict=True):
             self._record((source, int(action), target), reward, bool(ended))
+        # A node that has kept its id, and that no kept step has reached, pays as it did.
+        self.exceptions |= {k: v for k, v in older[1].items() if k[2] not in self.arrivals}
+        self.arrivals = older[0] | self.arrivals
+        self.ends = tuple(sorted(n for n, means in self.arrivals.items() if means[_ENDING] > 0.5))
+        self._keep_only(set(learner.node_ids.tolist()) if learner.n_nodes else set())
         self.graph_number = learner.graph_number
 
     def of_links(self, sources: Array, actions: Array, targets: Array) -> tuple[Array, Array]:

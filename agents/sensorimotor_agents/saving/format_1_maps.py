@@ -5,25 +5,10 @@ from typing import Any
 import numpy as np
 
 from sensorimotor_agents.saving.archive import Archive
+from sensorimotor_agents.saving.format_1_belief import migrate_beam, migrate_model
 from sensorimotor_agents.saving.graph import chain, chains
 
 _RULE_STATE = ("mean_error", "inflation")
-_NUMBERS = {
-    "inlier_variance": "tight",
-    "outlier_variance": "wide",
-    "inlier_share": "tight_share",
-    "shift_variance": "drift",
-    "slip_probability": "slip",
-    "log_background": "log_background",
-    "n_readings": "readings",
-    "n_first_tries": "first_tries",
-    "n_starts": "starts",
-    "n_surprises": "surprises",
-    "n_actions": "actions",
-    "is_scattered": "scattered",
-    "is_blurred": "blurred",
-    "has_look_alikes": "look_alikes",
-}
 
 
 def migrate_map(old: Any, new: Archive) -> dict[str, Any]:
@@ -53,7 +38,7 @@ def migrate_map(old: Any, new: Archive) -> dict[str, Any]:
         new.put("resume/map", calibrating=int(old._calibrating))
         kept = old._recent
     else:
-        _migrate_model(old, new)
+        migrate_model(old, new)
         kept = old._reviewer.kept
     if kept is not None:
         columns = {
@@ -96,23 +81,4 @@ def migrate_stream(old: Any, section: str, new: Archive) -> None:
         new.put(section, winner_slot=cursor["slot"], winner_id=cursor["id"])
         new.put(section, filtered_error=cursor["level"], global_context=place.memory)
         return
-    used = np.arange(place.guesses.shape[1]) < place.sizes[:, None]
-    clock, records = place.clock[0], place.guesses[used]
-    new.put(section, step=clock["now"], learned_step=clock["learned"], n_hypotheses=place.sizes)
-    new.put(section, observation=place.readings, previous_action=place.arrivals)
-    new.put(
-        section, **{f"hypothesis_{n}": records[n] for n in ("slot", "id", "parent", "log_weight")}
-    )
-    new.put(section, hypothesis_log_weight_via_parent=records["log_via_parent"])
-    new.put(section, hypothesis_variance=records["doubt"], hypothesis_position=place.points[used])
-
-
-def _migrate_model(old: Any, new: Archive) -> None:
-    model, reviewer = old._model, old._reviewer
-    new.put("model", **{name: model.numbers[0][field] for name, field in _NUMBERS.items()})
-    new.put("model", outcomes=model.outcomes, shifts=model.shifts, shift_counts=model.sightings)
-    names = "active", "calibrated", "partly_split", "due"
-    new.put("resume/review", **{name: int(getattr(reviewer, name)) for name in names})
-    new.put(
-        "resume/review", steps_to_pruning=old._until_upkeep, first_spared_id=old._spared_from_id
-    )
+    migrate_beam(place, section, new)

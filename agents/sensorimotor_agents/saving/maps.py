@@ -9,12 +9,13 @@ from sensorimotor_agents.core.streams import MAX_ACTIONS, MAX_SENSORS, START
 from sensorimotor_agents.maps.base import SensorimotorMap
 from sensorimotor_agents.maps.graph.capacity import new_graph
 from sensorimotor_agents.maps.graph.nodes import NONE
+from sensorimotor_agents.maps.graph_view import graph_of
 from sensorimotor_agents.maps.growing.base import SCALE_CHECKS, GrowingMap, new_place
 from sensorimotor_agents.maps.recent import Recent
 from sensorimotor_agents.maps.renumbering import from_ids
 from sensorimotor_agents.maps.stream_state import StreamState
 from sensorimotor_agents.saving.archive import Archive, require
-from sensorimotor_agents.saving.belief import sync_beam, sync_model
+from sensorimotor_agents.saving.belief import sync_beam, sync_model, sync_shape
 from sensorimotor_agents.saving.graph import read_graph, write_graph
 
 
@@ -44,8 +45,10 @@ def sync_map(archive: Archive, learner: Any) -> None:
     if isinstance(learner, GrowingMap):
         _sync_growing(archive, learner)
     else:
-        reviewer = learner._reviewer
-        reviewer.kept = _sync_kept(archive, learner, reviewer.kept)
+        learner._revisions = archive.sync_count("map/revisions", learner._revisions)
+        sync_shape(archive, learner)
+        kept = _sync_kept(archive, learner, None if archive.is_reading else learner._kept)
+        learner._kept = kept or Recent(len(learner._graph.gains))
         sync_model(archive, learner)
     sync_stream(archive, "resume/map/stream", learner, learner._stream)
 
@@ -96,7 +99,7 @@ def _sync_growing(archive: Archive, learner: GrowingMap) -> None:
 
 
 def _sync_kept(archive: Archive, learner: SensorimotorMap, kept: Recent | None) -> Recent | None:
-    """Returns the steps that a young map keeps, having stored or read them."""
+    """Returns the steps that a map keeps, having stored or read them."""
     if kept is not None:
         columns = kept.observations, kept.previous_actions, kept.streams
         observations, actions, streams = (column[: kept.size] for column in columns)
@@ -104,7 +107,9 @@ def _sync_kept(archive: Archive, learner: SensorimotorMap, kept: Recent | None) 
             "resume/kept", observation=observations, previous_action=actions, stream=streams
         )
     elif "resume/kept/observation" in archive:
-        observations = archive.readings("resume/kept/observation", (None, learner._sensors))
+        observations = archive.readings(
+            "resume/kept/observation", (None, len(graph_of(learner).gains))
+        )
         steps, last = observations.shape[:1], learner._actions_seen - 1
         actions = archive.integers("resume/kept/previous_action", steps, START, last)
         kept = Recent(observations.shape[1])

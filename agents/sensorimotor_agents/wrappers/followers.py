@@ -15,6 +15,9 @@ from sensorimotor_agents.wrappers.bonus import Bonus, CountBonus
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.checks import check_choice
 
+BELIEF_SIZE = 512
+"""The length of a belief as a policy sees it. Past that many nodes, some share an entry."""
+
 
 class Follower(Protocol):
     """Follows one stream."""
@@ -44,16 +47,21 @@ class MapFollower:
         action_space: Any,
         learner: SensorimotorMap,
         use_estimate: bool,
+        use_belief: bool,
         motor_bins: int | Sequence[int] | None,
         bonus: CountBonus,
     ) -> None:
         sensors = Sensors(observation_space)
-        self._read = sensors.read
+        # A picture keeps its shape, which tells a map the pixels that are neighbours.
+        self._read = np.asarray if isinstance(observation_space, gym.spaces.Box) else sensors.read
         self._motors = Motors(action_space, motor_bins, DEFAULT_MOTOR_BINS)
         self._plain_count = self._motors.count * self._motors.is_plain  # Those need no lookup.
         self._learner = check_map(learner, self._motors)
         self.context = learner.new_context()
         self._use_estimate = check_choice("use_estimate", use_estimate, [False, True])
+        self._use_belief = check_choice("use_belief", use_belief, [False, True])
+        if use_estimate and use_belief:
+            raise ValueError("the policy sees either the estimate or the belief; choose one")
         self._bonus = bonus
         self.space = observation_space
         self._seen: dict[int, int] = {}
@@ -63,11 +71,13 @@ class MapFollower:
             self.space = gym.spaces.Box(
                 flat.low.astype(dtype), flat.high.astype(dtype), dtype=dtype
             )
+        if use_belief:
+            self.space = gym.spaces.Box(0, 1, (BELIEF_SIZE,), np.float32)
 
     def follow(
         self, observation: Any, action: Any, reward: Any, info: dict[str, Any], learn: bool
     ) -> tuple[Any, Any]:
-        """Reports the node, and returns the observation or its estimate, with any count bonus."""
+        """Reports the node, and returns what the policy is to see, with any count bonus."""
         learner, reading = self._learner, self._read(observation)
         node = NONE  # A frozen map that has learned nothing passes readings through.
         if learn or learner.n_nodes:
@@ -80,8 +90,13 @@ class MapFollower:
             reward = _pay(reward, "count_reward", bonus, info)
         if self._use_estimate:
             estimate = reading if node == NONE else learner.estimate(self.context)
-            estimate = np.asarray(estimate, self.space.dtype)
+            estimate = np.asarray(estimate, self.space.dtype).ravel()
             observation = np.minimum(np.maximum(estimate, self.space.low), self.space.high)
+        elif self._use_belief:
+            observation = np.zeros(BELIEF_SIZE, np.float32)
+            for slot, chance in learner.hypotheses(self.context) if node != NONE else ():
+                observation[slot % BELIEF_SIZE] += chance
+            np.minimum(observation, 1, out=observation)
         return observation, reward
 
     def paint(self, frame: Array, plan: Any) -> Array:

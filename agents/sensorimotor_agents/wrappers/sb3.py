@@ -129,10 +129,12 @@ class VecMapWrapper(VecLearningWrapper):
         learner: SensorimotorMap,
         *,
         use_estimate: bool = False,
+        use_belief: bool = False,
         motor_bins: int | Sequence[int] | None = None,
         scale: float = 0.0,
     ) -> None:
-        settings: Any = {"learner": learner, "use_estimate": use_estimate, "motor_bins": motor_bins}
+        settings: Any = {"learner": learner, "use_estimate": use_estimate, "use_belief": use_belief}
+        settings["motor_bins"] = motor_bins
         super().__init__(venv, MapFollower, CountBonus(scale), **settings)
 
 

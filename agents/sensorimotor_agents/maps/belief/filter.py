@@ -1,212 +1,272 @@
-"""Moves a belief through an action, and weighs it by the reading."""
+"""The forward filter: moves a belief through an action, and weighs it by the reading."""
 
 import math
-from typing import Any
+from typing import NamedTuple
 
 from sensorimotor_agents.core.streams import START
-from sensorimotor_agents.maps.belief.beam import (
-    NARROW_WIDTH,
-    ROWS,
-    WIDTH,
-    Beam,
-    is_hopeless,
-    offer,
-    settle,
-)
-from sensorimotor_agents.maps.belief.model import (
-    JUMP,
-    OTHER,
-    OWN,
-    REACH,
-    STAY,
-    Model,
-    log_add,
-    log_gaussian,
-    log_likelihoods,
-)
-from sensorimotor_agents.maps.graph.index import VACANT, nearest
-from sensorimotor_agents.maps.graph.links import count_tries
-from sensorimotor_agents.maps.graph.nodes import NONE, Graph, holds, separation
-from sensorimotor_gym.arrays import Array
-from sensorimotor_gym.compiling import inline, subroutine
+from sensorimotor_agents.maps.belief import emission, priors
+from sensorimotor_agents.maps.belief.model import ROWS, Beam, Model
+from sensorimotor_agents.maps.belief.motion import JUMP, OTHER, OWN, STAY, move
+from sensorimotor_agents.maps.graph.clustering import closest, node_within
+from sensorimotor_agents.maps.graph.index import VACANT
+from sensorimotor_agents.maps.graph.nodes import NONE, Graph, holds, separation, squared_distance
+from sensorimotor_agents.maps.graph.pairs import count_uses, first_link, next_outcome
+from sensorimotor_gym.compiling import inline
 
-PRIOR_TRIES = 0.3
-"""How many tries of an action at a node the general outcomes are worth."""
+_LOG_CUTOFF = math.log(priors.CUTOFF)
 
-MIN_CHANGE = 0.002
-"""The chance that the world has changed under a well-tried action."""
 
-_MOST_OTHER_SHIFTS = 12
-_MIN_SLACK = 0.02
+class Filter(NamedTuple):
+    """A map and one stream's belief."""
+
+    graph: Graph
+    model: Model
+    beam: Beam
 
 
 @inline
-def advance(graph: Graph, model: Model, beam: Beam, reading: Array, arrival: int) -> None:
-    """Fills the beam's next row."""
-    clock, numbers = beam.clock[0], model.numbers[0]
-    before, row = clock["now"] % ROWS, (clock["now"] + 1) % ROWS
-    clock["now"] = clock["now"] + 1
-    clock["log_best"] = -math.inf
-    sources = 0 if arrival == START or arrival >= len(model.shifts) else beam.sizes[before]
-    beam.sizes[row] = 0
-    beam.arrivals[row] = arrival if sources else START
-    for axis in range(len(reading)):
-        beam.readings[row, axis] = reading[axis]
-
-    jumping, likeliest, jumper = 0.0, 0.0, 0
-    for parent in range(sources):
-        guess = beam.guesses[before, parent]
-        point = beam.points[before, parent]
-        slot = guess["slot"] if holds(graph, guess["slot"], guess["id"]) else NONE
-        if slot == NONE and not numbers["look_alikes"]:
-            slot = node_at(graph, point)
-        untried = 1.0
+def advance(f: Filter, action: int) -> None:
+    """Equation 4: fills the beam's present row, which holds the reading, from the one before."""
+    work, beam, row = f.model.work[0], f.beam, f.beam.clock[0]["now"] % ROWS
+    work["log_best"], work["n_reached"], work["n_places"] = -math.inf, 0, 0
+    parents = 0 if action == START else beam.steps[row - 1]["size"]
+    beam.steps[row]["previous_action"] = action if parents else START
+    untried, likeliest, jumper = 0.0, 0.0, 0
+    for parent in range(parents):
+        chance, slot = beam.hypotheses[row - 1, parent]["chance"], slot_of(f, row - 1, parent)
         if slot != NONE:
-            untried = _follow_links(graph, model, beam, slot, arrival, parent, guess["log_weight"])
-            point = graph.vectors[slot]
-        weight = untried * math.exp(guess["log_weight"])
-        _try_shifts(graph, model, beam, slot, point, arrival, parent, weight)
-        jumping += weight
-        if weight > likeliest:
-            likeliest, jumper = weight, parent
-    log_jump = math.log(jumping * model.outcomes[JUMP]) if sources else 0.0
-    _jump(graph, numbers, beam, jumper, log_jump, not sources)
-    settle(beam, WIDTH if numbers["look_alikes"] else NARROW_WIDTH)
-
-
-@subroutine
-def node_at(graph: Graph, point: Array) -> int:
-    """Returns the node of a place, or NONE."""
-    slot = closest(graph, point)[0]
-    near = slot != VACANT and separation(graph.gains, graph.vectors[slot], point) < REACH**2
-    return slot if near else NONE
-
-
-@subroutine
-def closest(graph: Graph, point: Array) -> tuple[int, int]:
-    """Returns the two nearest nodes. The search is compiled here once, and not in every caller."""
-    return nearest(graph.index, point, True)
+            chance *= _follow_links(f, slot, action, parent, chance)
+        if slot != NONE or beam.hypotheses[row - 1, parent]["slot"] == NONE:
+            _try_motion(f, slot, action, parent, chance)
+        untried += chance
+        if chance > likeliest:
+            likeliest, jumper = chance, parent
+    _jump(f, jumper, untried * f.model.motion.outcomes[JUMP] if parents else _begin(f))
+    _normalise(f, row)
 
 
 @inline
-def _follow_links(
-    graph: Graph, model: Model, beam: Beam, slot: int, action: int, parent: int, log_weight: float
-) -> float:
-    """Offers the nodes that links lead to, and returns the chance left for other outcomes."""
-    totals, numbers = model.totals, model.numbers[0]
-    totals[action] = 0
-    count_tries(graph, totals, slot)
-    untried = max(PRIOR_TRIES / (totals[action] + PRIOR_TRIES), MIN_CHANGE)
-    link = graph.nodes[slot]["first_link"]
+def slot_of(f: Filter, row: int, number: int) -> int:
+    """Returns a hypothesis's node. A new place may have got one since, and a node may have gone."""
+    slot, node_id = f.beam.hypotheses[row, number]["slot"], f.beam.hypotheses[row, number]["id"]
+    if slot == NONE:
+        return node_within(f.graph, f.beam.points[row, node_id], priors.REACH)
+    return int(slot) if holds(f.graph, slot, node_id) else NONE
+
+
+@inline
+def _follow_links(f: Filter, slot: int, action: int, parent: int, chance: float) -> float:
+    """Equation 2: offers the links' targets, and returns the share left for other outcomes."""
+    links, link = f.graph.links, first_link(f.model.pairs, slot, action)
+    tries = count_uses(links, link)
+    untried = max(priors.CONCENTRATION / (tries + priors.CONCENTRATION), priors.CHANGE)
     while link != NONE:
-        record = graph.links[link]
-        chance = numbers["slip"] / numbers["actions"]  # A slip goes where another action would.
-        if record["action"] == action:
-            chance = (1 - untried) * (1 - numbers["slip"])
-        chance *= record["uses"] / totals[record["action"]]
-        _offer_node(graph, numbers, beam, record["target"], parent, log_weight + math.log(chance))
-        link = record["next"]
-    return float(untried)
+        share = (1 - untried) * links[link]["uses"] / tries
+        _offer(f, int(links[link]["target"]), parent, chance * share, False)
+        link = next_outcome(links, link)
+    return untried
 
 
 @inline
-def _try_shifts(
-    graph: Graph,
-    model: Model,
-    beam: Beam,
-    slot: int,
-    origin: Array,
-    action: int,
-    parent: int,
-    weight: float,
-) -> None:
-    """Offers the places that an untried action would lead to."""
-    numbers = model.numbers[0]
-    row = beam.clock[0]["now"] % ROWS
-    actions = max(numbers["actions"], action + 1)
-    reading, point = beam.readings[row], beam.point
-    doubt = beam.guesses[row - 1, parent]["doubt"]
-    if slot != NONE:
-        _offer_node(graph, numbers, beam, slot, parent, math.log(weight * model.outcomes[STAY]))
-    few = actions <= _MOST_OTHER_SHIFTS
-    for turn in range(-1 if slot == NONE else 0, actions if few else 1):
-        shift = (action + turn) % actions
-        if turn >= 0 and not model.sightings[shift]:
-            continue
-        chance = model.outcomes[STAY if turn < 0 else OWN if turn == 0 else OTHER]
-        chance /= max(actions - 1, 1) if turn > 0 else 1
-        variance = doubt + numbers["drift"] * (1 if turn >= 0 else 0.1)
-        for axis in range(len(point)):
-            point[axis] = origin[axis] + model.shifts[shift, axis] * (turn >= 0)
-        log_prior = math.log(weight * chance)
-        tight, wide = log_likelihoods(
-            numbers, separation(graph.gains, point, reading), variance, len(point)
-        )
-        if is_hopeless(beam, log_prior + max(tight, wide) + 2):
-            continue
-        gain = variance / (variance + (numbers["tight"] if tight > wide else numbers["wide"]))
-        for axis in range(len(point)):
-            point[axis] += gain * (reading[axis] - point[axis])
-        there = node_at(graph, point)
-        if there == NONE:
-            log_weight = log_prior + log_add(tight, wide)
-            offer(beam, graph.gains, (NONE, NONE), point, variance * (1 - gain), parent, log_weight)
-        elif there != slot:
-            slack = variance + graph.nodes[there]["variance"] + _MIN_SLACK
-            log_prior -= separation(graph.gains, graph.vectors[there], point) / (2 * slack)
-            _offer_node(graph, numbers, beam, there, parent, log_prior)
-
-
-@inline
-def _jump(
-    graph: Graph, numbers: Any, beam: Beam, parent: int, log_jump: float, fresh: bool
-) -> None:
-    """Offers the nodes near the reading, and a new place at it."""
-    reading = beam.readings[beam.clock[0]["now"] % ROWS]
-    nodes = graph.tally[0]["nodes"]
-    log_each = log_jump - math.log(2 * nodes + 1)
-    log_new = log_jump + numbers["log_background"] - math.log(2)
-    if is_hopeless(beam, max(log_each + log_gaussian(0, numbers["tight"], len(reading)), log_new)):
-        return
-    first, second = closest(graph, reading)
-    gap = math.inf if first == VACANT else separation(graph.gains, graph.vectors[first], reading)
-    if first != VACANT and numbers["scattered"]:
-        log_new = max(log_new, log_jump + _log_near_old(numbers, gap, len(reading)) - math.log(2))
-    if fresh or numbers["look_alikes"]:
-        starts = numbers["starts"] * fresh
-        log_new -= math.log(1 + starts)
-        for slot in range(len(graph.nodes)):
-            if graph.nodes[slot]["id"] != NONE:
-                chance = (graph.nodes[slot]["starts"] * fresh + 1 / (2 * nodes + 1)) / (1 + starts)
-                _offer_node(graph, numbers, beam, slot, parent, log_jump + math.log(chance))
-    else:
-        for slot in (first, second):
-            if slot != VACANT:
-                _offer_node(graph, numbers, beam, slot, parent, log_each)
-    if gap >= REACH**2:
-        share = numbers["tight_share"]
-        nowhere = (NONE, NONE)
-        for doubt, chance in ((numbers["tight"], share), (numbers["wide"], 1 - share)):
-            offer(beam, graph.gains, nowhere, reading, doubt, parent, log_new + math.log(chance))
-
-
-@inline
-def _log_near_old(numbers: Any, gap: float, sensors: int) -> float:
-    """The density of a new place that lies at any distance from an old one, beyond tight noise.
-
-    With many sensors the background alone loses to wide noise round the nearest node by a factor
-    that grows with each sensor, so that neighbours would pass for stray readings of one another.
-    """
-    return log_gaussian(gap, max(gap / sensors, 4 * numbers["tight"]), sensors)
-
-
-@subroutine
-def _offer_node(
-    graph: Graph, numbers: Any, beam: Beam, slot: int, parent: int, log_prior: float
-) -> None:
-    node, point = graph.nodes[slot], graph.vectors[slot]
-    distance = separation(graph.gains, point, beam.readings[beam.clock[0]["now"] % ROWS])
-    log_weight = log_prior + log_add(
-        *log_likelihoods(numbers, distance, node["variance"], len(point))
+def _try_motion(f: Filter, slot: int, action: int, parent: int, chance: float) -> None:
+    """Offers the places that the motion model leads to, each moved by a Kalman step."""
+    graph, beam, noise, (shifts, outcomes, drift) = (
+        f.graph,
+        f.beam,
+        f.model.noise[0],
+        f.model.motion,
     )
-    offer(beam, graph.gains, (int(slot), node["id"]), point, node["variance"], parent, log_weight)
+    row, point, visits = beam.clock[0]["now"] % ROWS, beam.point, 0.0
+    if slot == NONE:
+        place = beam.hypotheses[row - 1, parent]["id"]
+        origin, doubt = beam.points[row - 1, place], beam.places[row - 1, place]["variance"]
+    else:
+        origin, doubt = graph.vectors[slot], graph.nodes[slot]["variance"]
+        visits = graph.nodes[slot]["wins"]
+        _offer(f, slot, parent, chance * outcomes[STAY], False)
+    for shift in range(-1 if slot == NONE else 0, len(shifts)):
+        kind = STAY if shift < 0 else OWN if shift == action else OTHER
+        prior = chance * outcomes[kind] / (max(len(shifts) - 1, 1) if kind == OTHER else 1)
+        if prior < priors.CUTOFF**2 or (kind == OTHER and len(shifts) > priors.FEW_ACTIONS):
+            continue
+        for axis in range(len(point)):
+            point[axis] = origin[axis]
+        if kind != STAY:
+            move(shifts[shift], origin, point)
+        variance, miss = (
+            doubt + drift[0] * (kind != STAY),
+            separation(graph.gains, point, beam.readings[row]),
+        )
+        inlier, outlier = emission.log_likelihoods(noise, miss, variance)
+        if not math.log(prior) + max(inlier, outlier) > f.model.work[0]["log_best"] + _LOG_CUTOFF:
+            continue  # As for a shift of NaN.
+        spread = noise["inlier_variance"] if inlier > outlier else noise["outlier_variance"]
+        gain = variance / (variance + spread)
+        for axis in range(len(point)):
+            point[axis] += gain * (beam.readings[row, axis] - point[axis])
+        there = node_within(graph, point, priors.REACH)
+        if there == NONE:
+            log_prior = math.log(prior / (1 + visits / priors.GHOST_VISITS))
+            log_weight = log_prior + emission.log_add(inlier, outlier)
+            _offer_place(f, variance * (1 - gain), parent, log_weight, False)
+        elif there != slot:
+            slack = variance + graph.nodes[there]["variance"] + priors.SLACK
+            prior *= math.exp(-squared_distance(graph, there, point) / (2 * slack))
+            _offer_look(f, there, parent, prior / _visits_of_look(f, there), False)
+
+
+@inline
+def _begin(f: Filter) -> float:
+    """Offers the usual starts, and returns the share left for others."""
+    total, left = f.model.work[0]["n_starts"] + 1, 1.0
+    for slot in f.model.start_slots:
+        if f.graph.nodes[slot]["id"] != NONE:
+            _offer(f, slot, 0, (f.graph.nodes[slot]["starts"] + priors.CHANGE) / total, False)
+            left -= f.graph.nodes[slot]["starts"] / total
+    return max(left, priors.CHANGE)
+
+
+@inline
+def _jump(f: Filter, parent: int, chance: float) -> None:
+    """Offers the nodes that look like the reading and a new place at it, and weighs a misread."""
+    graph, model, noise, row = f.graph, f.model, f.model.noise[0], f.beam.clock[0]["now"] % ROWS
+    reading, first, second, best = f.beam.readings[row], VACANT, VACANT, -math.inf
+    for slot in model.reached[: model.work[0]["n_reached"]]:
+        if model.candidates[slot]["log_likelihood"] > best:
+            first, best = slot, model.candidates[slot]["log_likelihood"]
+    if first == VACANT or squared_distance(graph, first, reading) >= (priors.REACH / 2) ** 2:
+        first, second = closest(graph.index, reading)  # Otherwise no other look can be nearer.
+    gap, spread, misread = 0.0, model.bounds[0]["birth_variance"], -math.inf
+    if first != VACANT:
+        gap = squared_distance(graph, first, reading)
+        total = graph.tally[0]["steps"] + graph.tally[0]["nodes"]
+        share = min(_visits_of_look(f, first) / total, 1.0)
+        misread = emission.log_misread(noise, gap, graph.nodes[first]["variance"], share)
+        for slot in (first, second if model.clones[first] == first else VACANT):
+            if slot != VACANT:
+                _offer_look(f, slot, parent, chance / 2 / total, True)
+        # A new place may be at any distance from the nearest, beyond noise and within reason.
+        spread = max(min(gap / noise["n_sensors"], spread), 4 * noise["inlier_variance"])
+    f.beam.steps[row]["log_misread"] = misread
+    if first == VACANT or gap >= priors.REACH**2:
+        log_new = math.log(chance / 2) + emission.log_gaussian(noise, gap, spread)
+        for axis in range(len(reading)):
+            f.beam.point[axis] = reading[axis]
+        for variance in (noise["inlier_variance"], noise["outlier_variance"]):
+            _offer_place(f, variance, parent, log_new, True)
+            log_new += math.log(noise["outlier_share"])
+
+
+@inline
+def _visits_of_look(f: Filter, slot: int) -> float:
+    total, clone = f.graph.nodes[slot]["wins"] + 1, f.model.clones[slot]
+    while clone != slot:
+        total, clone = total + f.graph.nodes[clone]["wins"] + 1, f.model.clones[clone]
+    return float(total)
+
+
+@inline
+def _offer_look(f: Filter, slot: int, parent: int, each: float, jumped: bool) -> None:
+    """Offers a node and its clones, with `each` for each of their visits."""
+    clone, least = slot, -1.0
+    while least < 0 or clone != slot:
+        prior = each * (f.graph.nodes[clone]["wins"] + 1)
+        if not prior <= least:
+            _offer(f, clone, parent, prior, jumped)
+        if least < 0 and f.model.clones[slot] != slot:
+            lead = f.model.work[0]["log_best"] - f.model.candidates[slot]["log_likelihood"]
+            least = priors.CUTOFF * math.exp(min(lead, 100.0))
+        clone, least = f.model.clones[clone], least if least > 0 else 0.0
+
+
+@inline
+def _offer(f: Filter, slot: int, parent: int, prior: float, jumped: bool) -> None:
+    """Adds to the prior chance of a node."""
+    work, node = f.model.work[0], f.model.candidates[slot]
+    if node["prior"] == 0:
+        f.model.reached[work["n_reached"]] = slot
+        work["n_reached"] += 1
+        miss = squared_distance(f.graph, slot, f.beam.readings[f.beam.clock[0]["now"] % ROWS])
+        terms = emission.log_likelihoods(f.model.noise[0], miss, f.graph.nodes[slot]["variance"])
+        node["log_likelihood"], node["via_parent"] = emission.log_add(*terms), -1.0
+    node["prior"] += prior if prior > 1e-300 else 1e-300
+    if not prior <= node["via_parent"]:
+        node["via_parent"], node["parent"], node["jumped"] = prior, parent, jumped
+        if node["log_likelihood"] > work["log_best"]:
+            work["log_best"] = max(
+                work["log_best"], node["log_likelihood"] + math.log(node["prior"])
+            )
+
+
+@inline
+def _offer_place(f: Filter, variance: float, parent: int, log_weight: float, jumped: bool) -> None:
+    """Adds to the weight of a place at `beam.point`. A sure one and a vague one stay apart."""
+    work, point, row = f.model.work[0], f.beam.point, f.beam.clock[0]["now"] % ROWS
+    if log_weight < work["log_best"] + _LOG_CUTOFF:
+        return
+    places, size, number, weakest = f.beam.places[row], work["n_places"], 0, 0
+    while number < size:
+        gap = separation(f.graph.gains, f.beam.points[row, number], point)
+        other = places[number]["variance"]
+        near = min(priors.REACH**2, priors.TAIL * len(point) * (variance + other))
+        if gap < near and 0.1 * other < variance < 10 * other:
+            break
+        weakest = (
+            number if places[number]["log_weight"] < places[weakest]["log_weight"] else weakest
+        )
+        number += 1
+    if number == size:
+        if size == len(places) and log_weight < places[weakest]["log_weight"]:
+            return
+        number, work["n_places"] = (weakest, size) if size == len(places) else (size, size + 1)
+        places[number]["log_weight"] = places[number]["log_via_parent"] = -math.inf
+    place = places[number]
+    place["log_weight"] = emission.log_add(place["log_weight"], log_weight)
+    work["log_best"] = max(work["log_best"], place["log_weight"])
+    if not log_weight < place["log_via_parent"]:
+        place["log_via_parent"], place["variance"] = log_weight, variance
+        place["parent"], place["jumped"] = parent, jumped
+        for axis in range(len(point)):
+            f.beam.points[row, number, axis] = point[axis]
+
+
+@inline
+def _normalise(f: Filter, row: int) -> None:
+    """Keeps the row's best hypotheses, in order, and makes their chances add up to one."""
+    work, step, hypotheses = f.model.work[0], f.beam.steps[row], f.beam.hypotheses[row]
+    top = max(work["log_best"], step["log_misread"])
+    misread, step["size"], total = math.exp(step["log_misread"] - top), 0, 0.0
+    for slot in f.model.reached[: work["n_reached"]]:
+        node = f.model.candidates[slot]
+        weight = node["prior"] * (math.exp(min(node["log_likelihood"] - top, 700.0)) + misread)
+        _keep(f.beam, slot, f.graph.nodes[slot]["id"], node["parent"], node["jumped"], weight)
+        node["prior"] = 0
+    for number in range(work["n_places"]):
+        place = f.beam.places[row, number]
+        weight = math.exp(place["log_weight"] - top)
+        _keep(f.beam, NONE, number, place["parent"], place["jumped"], weight)
+    while hypotheses[step["size"] - 1]["chance"] < priors.CUTOFF * hypotheses[0]["chance"]:
+        step["size"] -= 1
+    for hypothesis in hypotheses[: step["size"]]:
+        total += hypothesis["chance"]
+    for number in range(step["size"]):
+        hypotheses[number]["chance"] /= total
+    f.beam.clock[0]["log_likelihood"] = top + math.log(total)
+
+
+@inline
+def _keep(beam: Beam, slot: int, node_id: int, parent: int, jumped: int, weight: float) -> None:
+    """Inserts a hypothesis in the present row, in order. In a full row the weakest makes way."""
+    row = beam.clock[0]["now"] % ROWS
+    hypotheses, size = beam.hypotheses[row], beam.steps[row]["size"]
+    weight, number = weight if 1e-300 < weight < 1e300 else 1e-300, min(size, priors.WIDTH - 1)
+    least = hypotheses[-1]["chance"] if size > number else priors.CUTOFF * hypotheses[0]["chance"]
+    if size and weight <= least:
+        return
+    beam.steps[row]["size"] = number + 1
+    while number and hypotheses[number - 1]["chance"] < weight:
+        hypotheses[number] = hypotheses[number - 1]
+        number -= 1
+    kept = hypotheses[number]
+    kept["slot"], kept["id"], kept["chance"] = slot, node_id, weight
+    kept["parent"], kept["jumped"] = parent, jumped

@@ -1,185 +1,175 @@
-"""Learns from a step once later readings have settled where it was.
+"""Runs the filter over a stream, and learns from each step once it is settled where that was."""
 
-A node's wins count the readings that confirmed it.
-"""
-
-import math
-from typing import Any
+import numpy as np
 
 from sensorimotor_agents.core.streams import START
-from sensorimotor_agents.maps.belief.beam import ROWS, Beam, ancestor
-from sensorimotor_agents.maps.belief.filter import node_at
-from sensorimotor_agents.maps.belief.model import (
-    JUMP,
-    MIN_SLIP,
-    MIN_VARIANCE,
-    OTHER,
-    OWN,
-    REACH,
-    STAY,
-    Model,
-    log_add,
-    log_likelihoods,
-)
-from sensorimotor_agents.maps.graph.links import add_link, count_tries, remove_link
-from sensorimotor_agents.maps.graph.nodes import NONE, Graph, add_node, holds, pull, separation
+from sensorimotor_agents.maps.belief import emission, priors
+from sensorimotor_agents.maps.belief.filter import Filter, advance, slot_of
+from sensorimotor_agents.maps.belief.model import ROWS, Beam, Model, Trace
+from sensorimotor_agents.maps.belief.motion import JUMP
+from sensorimotor_agents.maps.graph import nodes as store
+from sensorimotor_agents.maps.graph import pairs
+from sensorimotor_agents.maps.graph.capacity import has_room
+from sensorimotor_agents.maps.graph.clustering import node_within
+from sensorimotor_agents.maps.graph.nodes import NONE, Graph
 from sensorimotor_gym.arrays import Array
-from sensorimotor_gym.compiling import inline, subroutine
+from sensorimotor_gym.compiling import inline, kernel
 
-MEMORY = 60
-"""The most tries of one action at one node that count."""
-
-LEAST_DOUBT = 1 / 200
-"""A prototype's variance stays above this share of the noise's, so that it can still move."""
-
-_WELL_TRIED = 4
-_HORIZON = 2000
-"""The most readings, shifts or first tries that a running mean spans."""
-
-_PRIOR_READINGS, _PRIOR_FIRST_TRIES = 30, 10
-"""How many observations the calibrated noise and outcomes are worth."""
-
-_DRIFT_HORIZON, _SLIP_HORIZON = 200, 500
-_RAREST_OUTCOME = 0.003
-_IMPLAUSIBLE = 0.002
-"""A link goes once its run of misses would be this unlikely, were it true."""
-
-_FEWEST_USES = 0.3
+FINISHED = -1
+TRACK, LEARN, LAST = range(3)
+"""What `follow` does. With LAST it learns, and the episode ends, so that no step waits."""
+NO_PICTURES = np.zeros((0, 0))
 
 
-@subroutine
-def learn_step(graph: Graph, model: Model, beam: Beam) -> None:
-    """Learns the oldest step that is still waiting, along the likeliest path."""
-    clock, numbers = beam.clock[0], model.numbers[0]
-    clock["learned"] += 1
-    row = clock["learned"] % ROWS
-    number = ancestor(beam, clock["learned"])
-    guess, action = beam.guesses[row, number], beam.arrivals[row]
-    slot = _node_of(graph, guess, beam.points[row, number])
-    if slot != NONE:
-        _learn_reading(graph, numbers, slot, beam.readings[row])
-    else:
-        slot = add_node(graph, beam.points[row, number])
-        if slot == NONE:
-            return
-        distance = separation(graph.gains, graph.vectors[slot], beam.readings[row])
-        tight, wide = log_likelihoods(numbers, distance, 0.0, len(graph.gains))
-        graph.nodes[slot]["variance"] = guess["doubt"]
-        graph.nodes[slot]["wins"] = tight > wide
-    guess["slot"] = slot
-    guess["id"] = graph.nodes[slot]["id"]
-    if action == START:
-        graph.nodes[slot]["starts"] += 1
-        numbers["starts"] += 1
-        return
-    parent = guess["parent"]
-    numbers["actions"] = max(numbers["actions"], action + 1)
-    source = _node_of(graph, beam.guesses[row - 1, parent], beam.points[row - 1, parent])
-    if source != NONE:
-        model.totals[action] = 0
-        count_tries(graph, model.totals, source)
-        _learn_outcome(graph, model, source, action, slot)
-        _learn_link(graph, numbers, source, action, slot, model.totals[action])
-
-
-@inline
-def _node_of(graph: Graph, guess: Any, point: Array) -> int:
-    return int(guess["slot"]) if holds(graph, guess["slot"], guess["id"]) else node_at(graph, point)
-
-
-@inline
-def _learn_reading(graph: Graph, numbers: Any, slot: int, reading: Array) -> None:
-    """Moves the prototype by a Kalman step and, if it is well known, learns the noise from it."""
-    node = graph.nodes[slot]
-    sensors = len(reading)
-    distance = separation(graph.gains, graph.vectors[slot], reading)
-    tight, wide = log_likelihoods(numbers, distance, node["variance"], sensors)
-    if node["variance"] < numbers["tight"]:
-        _learn_noise(numbers, distance / sensors, math.exp(tight - log_add(tight, wide)), sensors)
-    noise = numbers["tight"] if tight > wide else numbers["wide"]
-    gain = node["variance"] / (node["variance"] + noise)
-    pull(graph, slot, reading, gain)
-    node["variance"] = max(node["variance"] * (1 - gain), numbers["tight"] * LEAST_DOUBT)
-    node["wins"] += tight > wide
-    if tight < wide and node["wins"] < 3 and numbers["wide"] > 10 * numbers["tight"]:
-        # The node may stand on a stray reading, so it is loosened until good ones can move it.
-        node["variance"] = min(node["variance"] * 6, numbers["wide"])
-
-
-@inline
-def _learn_noise(numbers: Any, variance: float, tight_chance: float, sensors: int) -> None:
-    """Takes a step of online EM, within bounds that keep either scale from dying out."""
-    numbers["readings"] = min(numbers["readings"] + 1, _HORIZON)
-    rate = 1 / (numbers["readings"] + _PRIOR_READINGS)
-    share = numbers["tight_share"] + rate * (tight_chance - numbers["tight_share"])
-    share = numbers["tight_share"] = min(max(share, 0.02), 0.995)
-    tight, wide = numbers["tight"], numbers["wide"]
-    tight += min(rate * tight_chance / share, 0.1) * (variance - tight)
-    wide += min(rate * (1 - tight_chance) / (1 - share), 0.1) * (variance - wide)
-    numbers["tight"] = min(max(tight, MIN_VARIANCE), 2.0)
-    numbers["wide"] = min(max(wide, numbers["tight"], 0.1 / sensors), 4.0)
-
-
-@inline
-def _learn_outcome(graph: Graph, model: Model, source: int, action: int, target: int) -> None:
-    """Refines the action's shift and, from a first try, what untried actions do."""
-    numbers, change = model.numbers[0], graph.query
-    for axis in range(len(change)):
-        change[axis] = graph.vectors[target, axis] - graph.vectors[source, axis]
-    outcome = JUMP
-    miss = separation(graph.gains, change, model.shifts[action])
-    if target == source:
-        outcome = STAY
-    elif model.sightings[action] and miss < max(REACH**2, 4 * numbers["drift"] * len(change)):
-        outcome = OWN
-        model.sightings[action] = min(model.sightings[action] + 1, _HORIZON)
-        rate = 1 / model.sightings[action]
-        for axis in range(len(change)):
-            model.shifts[action, axis] += rate * (change[axis] - model.shifts[action, axis])
-    if numbers["blurred"] or numbers["look_alikes"]:
-        return  # The map's own mistakes would pass for irregularities of the world, and breed more.
-    if outcome == OWN:
-        numbers["drift"] += (
-            max(miss / len(change), MIN_VARIANCE) - numbers["drift"]
-        ) / _DRIFT_HORIZON
-    if not model.totals[action]:
-        for other in range(numbers["actions"]):
-            if outcome == JUMP and separation(graph.gains, change, model.shifts[other]) < REACH**2:
-                outcome = OTHER
-        numbers["first_tries"] = min(numbers["first_tries"] + 1, _HORIZON)
-        for kind in range(len(model.outcomes)):
-            step = ((kind == outcome) - model.outcomes[kind]) / (
-                numbers["first_tries"] + _PRIOR_FIRST_TRIES
-            )
-            model.outcomes[kind] = max(model.outcomes[kind] + step, _RAREST_OUTCOME)
-
-
-@inline
-def _learn_link(
-    graph: Graph, numbers: Any, source: int, action: int, target: int, tries: float
-) -> None:
-    """Counts a use of a link, and drops its rivals that have been missed too often to be true."""
-    fade = min(1.0, MEMORY / (tries + 1))
-    used = 0.0
-    link = graph.nodes[source]["first_link"]
-    while link != NONE:
-        record, following = graph.links[link], graph.links[link]["next"]
-        if record["action"] == action:
-            if record["target"] == target:
-                used = record["uses"]
-                record["uses"] = (used + 1) * fade
-                record["age"] = 0
+@kernel
+def follow(
+    graph: Graph,
+    model: Model,
+    beam: Beam,
+    readings: Array,
+    pictures: Array,
+    actions: Array,
+    nodes: Array,
+    trace: Trace,
+    first: int,
+    task: int,
+) -> int:
+    """Writes each step's node from `first` on. Returns FINISHED, or the step that needs room."""
+    f, clock, t, learn = Filter(graph, model, beam), beam.clock[0], first, task != TRACK
+    while True:
+        ending = actions[t] == START if t < len(actions) else task != LEARN
+        sure = beam.hypotheses[clock["now"] % ROWS, 0]["chance"] > priors.SURE
+        lag = 0 if ending or sure or (learn and not graph.tally[0]["nodes"]) else priors.LAG - 1
+        while (learn or len(trace.path)) and clock["now"] - clock["learned"] > lag:
+            if learn and not has_room(graph):
+                return t
+            clock["learned"] += 1
+            row, number, step = clock["learned"] % ROWS, 0, t - 1 - clock["now"] + clock["learned"]
+            for later in range(clock["now"], clock["learned"], -1):
+                number = beam.hypotheses[later % ROWS, number]["parent"]
+            if learn:
+                _learn_step(f, row, number)
             else:
-                share = min(record["uses"] / max(tries - record["age"], record["uses"]), 0.9)
-                record["uses"] *= fade
-                record["age"] += 1
-                if (1 - share) ** record["age"] < _IMPLAUSIBLE or record["uses"] < _FEWEST_USES:
-                    remove_link(graph, source, link)
-        link = following
-    if not used:
-        graph.links[add_link(graph, source, target, action)]["uses"] = 1
-    if tries >= _WELL_TRIED:
-        surprise = used < tries / 2
-        numbers["surprises"] += surprise
-        slip = numbers["slip"] + (surprise - numbers["slip"]) / _SLIP_HORIZON
-        numbers["slip"] = max(slip, MIN_SLIP)
+                trace.path[step] = _nearest_slot(f, row, number)
+                for axis in range(trace.points.shape[1]):
+                    trace.points[step, axis] = beam.points[
+                        row, beam.hypotheses[row, number]["id"], axis
+                    ]
+        if t > 0:
+            _report(f, nodes, trace, t - 1)
+        if t == len(actions):
+            return FINISHED
+        clock["now"] += 1
+        for axis in range(readings.shape[1]):
+            beam.readings[clock["now"] % ROWS, axis] = readings[t, axis]
+        picture = beam.pictures[clock["now"] % ROWS]
+        for pixel in range(pictures.shape[1] * learn):
+            picture[pixel] = pictures[t, pixel]
+        advance(f, actions[t])
+        if learn:
+            model.statistics[0]["log_likelihood"] += clock["log_likelihood"]
+        elif not len(trace.path):
+            clock["learned"] = clock["now"]
+        t += 1
+
+
+@kernel
+def name_node(graph: Graph, model: Model, beam: Beam) -> int:
+    """Returns the id of the node that a stream stands at."""
+    slot = _nearest_slot(Filter(graph, model, beam), beam.clock[0]["now"] % ROWS, 0)
+    return NONE if slot == NONE else int(graph.nodes[slot]["id"])
+
+
+@inline
+def _nearest_slot(f: Filter, row: int, number: int) -> int:
+    slot, node_id = f.beam.hypotheses[row, number]["slot"], f.beam.hypotheses[row, number]["id"]
+    if store.holds(f.graph, slot, node_id):
+        return int(slot)
+    point = f.beam.points[row, node_id] if slot == NONE else f.beam.readings[row]
+    return node_within(f.graph, point, np.inf)
+
+
+@inline
+def _report(f: Filter, nodes: Array, trace: Trace, step: int) -> None:
+    row = f.beam.clock[0]["now"] % ROWS
+    slot = _nearest_slot(f, row, 0)
+    nodes[step] = NONE if slot == NONE else f.graph.nodes[slot]["id"]
+    if len(trace.ids):
+        trace.log_likelihoods[step] = f.beam.clock[0]["log_likelihood"]
+        for number in range(min(f.beam.steps[row]["size"], trace.ids.shape[1])):
+            hypothesis = f.beam.hypotheses[row, number]
+            trace.ids[step, number] = (
+                nodes[step] if hypothesis["slot"] == NONE else hypothesis["id"]
+            )
+            trace.chances[step, number] = hypothesis["chance"]
+
+
+@inline
+def stray_chance(noise: Array, outcomes: Array) -> float:
+    """Returns the chance that a reading which no shift explains is an outlier, and no new place."""
+    return float(noise[0]["outlier_share"] / (noise[0]["outlier_share"] + outcomes[JUMP]))
+
+
+@inline
+def _learn_step(f: Filter, row: int, number: int) -> None:
+    """Takes one hypothesis for the truth: moves or adds its node, and counts its link."""
+    graph, model, beam = f
+    hypothesis, noise, sums = beam.hypotheses[row, number], model.noise[0], model.statistics[0]
+    slot, reading = slot_of(f, row, number), beam.readings[row]
+    action = beam.steps[row]["previous_action"]
+    source = NONE if action == START else _nearest_slot(f, row - 1, hypothesis["parent"])
+    is_new = slot == NONE and hypothesis["slot"] == NONE
+    sums["births"] += is_new
+    if is_new:
+        slot = store.add_node(graph, beam.points[row, hypothesis["id"]])
+    if slot == NONE:
+        return
+    node, miss = graph.nodes[slot], store.squared_distance(graph, slot, reading)
+    if is_new:
+        node["variance"] = beam.places[row, hypothesis["id"]]["variance"]
+    is_fresh = not is_new and store.separation(graph.gains, reading, beam.readings[row - 1]) > 0
+    misread = -np.inf if is_new else beam.steps[row]["log_misread"]
+    inlier, precision = emission.observe(noise, sums, miss, node["variance"], misread, is_fresh)
+    stray = stray_chance(model.noise, model.motion.outcomes) * (is_new and hypothesis["jumped"])
+    node["wins"] += inlier * (1 - stray)
+    if stray > 0.5:  # It stays vague, so that a shift may yet find it and put it right.
+        node["variance"] = max(node["variance"], priors.REACH**2 / noise["n_sensors"])
+    if not is_new and model.clones[slot] == slot:  # A look that clones share waits for a review.
+        gain = node["variance"] * precision / (1 + node["variance"] * precision)
+        store.pull(graph, slot, reading, gain)
+        least = noise["inlier_variance"] / priors.MOST_READINGS
+        node["variance"] = max(node["variance"] * (1 - gain), least)
+    if beam.pictures.shape[1]:
+        page, picture = model.album[slot], beam.pictures[row]
+        page[-1] = min(page[-1] + inlier + priors.RARE, priors.MOST_READINGS)
+        rate = np.float32((inlier + priors.RARE) / page[-1])
+        for pixel in range(len(picture)):
+            page[pixel] += rate * (picture[pixel] - page[pixel])
+    hypothesis["slot"], hypothesis["id"] = slot, node["id"]
+    graph.tally[0]["steps"] += 1
+    if source == NONE:
+        node["starts"] += 1
+        model.work[0]["n_starts"] += 1
+        return
+    sums["jumps"] += hypothesis["jumped"]
+    sums["stays"] += source == slot and is_fresh
+    _learn_link(f, source, action, slot)
+
+
+@inline
+def _learn_link(f: Filter, source: int, action: int, target: int) -> None:
+    """Counts a use of a link, and discounts rivals that have been missed too often to be true."""
+    links, link = f.graph.links, pairs.first_link(f.model.pairs, source, action)
+    tries = pairs.count_uses(links, link)
+    while link != NONE:
+        rival = links[link]
+        if rival["target"] != target:
+            share = rival["uses"] / max(tries - rival["age"], rival["uses"])
+            rival["age"] += 1
+            miss = max(1 - share, f.model.bounds[0]["miss_share"])
+            if miss ** float(rival["age"]) < priors.IMPLAUSIBLE:
+                rival["uses"] = min(rival["uses"], priors.RARE)
+        link = pairs.next_outcome(links, link)
+    link = pairs.link_for(f.graph, f.model.pairs, source, action, target, priors.MOST_OUTCOMES)
+    links[link]["uses"] += 1
+    links[link]["age"] = 0

@@ -1,4 +1,4 @@
-"""BeliefMap: the steps of learning, and when each is taken."""
+"""BeliefMap: its interface, and the order in which it learns."""
 
 import math
 from dataclasses import dataclass
@@ -6,58 +6,137 @@ from typing import Any
 
 import numpy as np
 
-from sensorimotor_agents.core.streams import Stream
+from sensorimotor_agents.core.interrupts import postponed_interrupt
+from sensorimotor_agents.core.sketching import Sketcher, new_sketcher
+from sensorimotor_agents.core.streams import START, Stream
 from sensorimotor_agents.maps.base import SensorimotorMap
-from sensorimotor_agents.maps.belief.beam import (
-    NARROW_WIDTH,
+from sensorimotor_agents.maps.belief import installing, learning, priors, review
+from sensorimotor_agents.maps.belief.emission import is_distinct
+from sensorimotor_agents.maps.belief.estimation import Fit
+from sensorimotor_agents.maps.belief.model import (
     ROWS,
     Beam,
     Trace,
+    derived,
     new_beam,
+    new_model,
     new_trace,
 )
-from sensorimotor_agents.maps.belief.calibration import Calibration
-from sensorimotor_agents.maps.belief.following import FINISHED, follow, name_node
-from sensorimotor_agents.maps.belief.lookalikes import build, find_split
-from sensorimotor_agents.maps.belief.model import new_model, with_actions
-from sensorimotor_agents.maps.belief.peaks import find_places
-from sensorimotor_agents.maps.belief.review import Reviewer
-from sensorimotor_agents.maps.belief.upkeep import LIKELY, sweep
-from sensorimotor_agents.maps.graph.capacity import with_nodes
-from sensorimotor_agents.maps.graph.links import link_shares, live_links
-from sensorimotor_agents.maps.graph.nodes import NONE
+from sensorimotor_agents.maps.changes import ChangeModel, Passage
+from sensorimotor_agents.maps.graph.links import likely_links
+from sensorimotor_agents.maps.graph.nodes import NONE, live_slots
 from sensorimotor_agents.maps.graph_view import graph_of
-from sensorimotor_agents.maps.recent import Steps
+from sensorimotor_agents.maps.recent import Recent, Steps
+from sensorimotor_agents.maps.renumbering import Renumbering, by_majority
+from sensorimotor_agents.maps.sensors import Data, prepare
 from sensorimotor_agents.maps.stream_state import StreamState
-from sensorimotor_gym.arrays import Array
+from sensorimotor_agents.maps.summary import Findings, describe_findings
+from sensorimotor_gym.arrays import Array, locked
+from sensorimotor_gym.checks import check_positive
+from sensorimotor_gym.settings import guard_settings
 
-_SWEEP_INTERVAL = 512
-_STEPS_TO_RELOCATE = 200
-_SEED_DOUBT = 0.02
-_NO_TRACE = new_trace(0, 0, 0)
+_NO_TRACE = new_trace()
 
 
+@guard_settings()
 @dataclass(kw_only=True, eq=False)
 class BeliefMap(SensorimotorMap):
-    """A map that keeps a belief over its nodes, and learns from where it turns out to have been.
+    """A hidden Markov model of a world, whose states are the nodes of a map.
 
-    It moves the belief through the action's links and weighs it by the reading, so a stray reading
-    neither misleads it nor leaves a node. It splits places that look alike. It finds the world's
-    scale, its noise and how actions shift the readings by itself, and so has no settings of its
-    own. It makes no random choice.
+    It keeps a belief over its nodes, so a stray reading neither misleads it nor leaves a node, and
+    it tells apart places that look alike. It finds the world's scale, its noise and the sensors
+    that matter by itself. The same steps always give the same map.
+
+    Args:
+        resolution: For a smooth world, how far apart nodes are, in the readings' units. By default
+            the map chooses the spacing that predicts best.
     """
 
-    _kernel = follow
+    resolution: float | None = None
+
+    _kernel = learning.follow
+
+    def __post_init__(self) -> None:
+        if self.resolution is not None:
+            self.resolution = check_positive("resolution", self.resolution)
+        super().__post_init__()
 
     @property
     def may_restart(self) -> bool:
-        """Whether the map still keeps its steps, to review them."""
-        return self._reviewer.active
+        """Whether the map is so young that a review may give all its nodes new ids."""
+        return self._schedule.steps < priors.YOUNG
+
+    @property
+    def may_rebuild(self) -> bool:
+        """Whether the map may yet split or merge its nodes, which it always may."""
+        return True
 
     @property
     def has_unsplit_places(self) -> bool:
-        """Whether places that look alike are being told apart, and some are not yet."""
-        return self._reviewer.partly_split and self._reviewer.active
+        """Whether the last review was still telling look-alikes apart."""
+        return self._schedule.is_splitting
+
+    @locked
+    def score(self, observations: Any, actions: Any, episode_starts: Any = None) -> float:
+        """Returns the mean log density that the map gives to each reading, from the steps before.
+
+        It is in the readings' own units, over the sensors that the map does not ignore.
+        """
+        stream = self._check_new_stream(observations, actions, episode_starts)
+        if not len(stream.previous_actions):
+            raise ValueError("score needs at least one observation, got none")
+        return float(self._follow(stream, 1).log_likelihoods.mean()) + self._log_unit()
+
+    @locked
+    def forecast(self, observations: Any, actions: Any, episode_starts: Any = None) -> Array:
+        """Returns the reading that is expected after each action. It is causal.
+
+        Row t is for `observations[t + 1]`. Where places are distinct it is the mean prototype that
+        the links lead to, and elsewhere the present reading plus a learned change.
+        """
+        stream = self._check_new_stream(observations, actions, episode_starts)
+        if (
+            self._sketcher
+            or is_distinct(self._model.noise, 1)
+            or self._kept.size < priors.SHIFTS[0]
+        ):
+            return super().forecast(observations, actions, episode_starts)
+        taken = np.append(actions, START).astype(np.int64)[: len(stream.observations)]
+        passage = self._passage(
+            stream.observations.astype(float, "C"), stream.previous_actions, taken
+        )
+        return self._change_model().forecast(passage)[: len(actions)]
+
+    @locked
+    def summary(self) -> str:
+        """Returns a few sentences on what the map holds, and on whether it explains its data."""
+        if not self.n_nodes or not self._kept.size:
+            return super().summary()
+        graph, noise = graph_of(self), self._model.noise
+        ignored, steps = (
+            None if self._sketcher else graph.gains == 0,
+            min(self._kept.size, priors.LATEST),
+        )
+        share = float(noise["outlier_share"][0] + noise["misread_share"][0] / priors.MISREAD_CREDIT)
+        findings = Findings(
+            steps, ignored, share, is_distinct(noise, 1), self._change_model().errors
+        )
+        return "\n".join([super().summary(), *describe_findings(graph, findings)])
+
+    def _change_model(self) -> ChangeModel:
+        """Returns the regression on the latest steps, which is kept until the map learns more."""
+        age = self._schedule.steps, graph_of(self).tally["steps"].item()
+        if self._changes is None or self._changes[0] != age:
+            readings, actions, _ = self._kept.by_stream(priors.LATEST)
+            passage = self._passage(readings, actions, np.append(actions[1:], START))
+            self._changes = age, ChangeModel(passage, graph_of(self).gains > 0)
+        return self._changes[1]
+
+    def _passage(self, readings: Array, previous_actions: Array, actions: Array) -> Passage:
+        graph, nodes = graph_of(self), np.empty_like(actions)
+        self._run(self._new_state(), readings, previous_actions, nodes)
+        slots = live_slots(graph)[np.searchsorted(self.node_ids, nodes)]
+        return Passage(readings, previous_actions, actions, nodes, graph.vectors[slots])
 
     def hypotheses(self, context: StreamState) -> list[tuple[int, float]]:
         """Returns the slots that a stream may be at, with their chances, best first.
@@ -68,165 +147,149 @@ class BeliefMap(SensorimotorMap):
             return []
         beam, ids = context._place, graph_of(self).nodes["id"]
         row = beam.clock.item()[0] % ROWS
+        found = beam.hypotheses[row, : beam.steps.item(row)[0]].tolist()
         return [
-            (slot, math.exp(log_weight))
-            for slot, node_id, _, log_weight, *_ in beam.guesses[row, : beam.sizes[row]].tolist()
-            if 0 <= slot < len(ids) and ids[slot] == node_id
+            (slot, p) for slot, node, p, _, _ in found if 0 <= slot < len(ids) and ids[slot] == node
         ]
-
-    def _trace(self, stream: Stream, best_only: bool = False) -> tuple[Array, Array]:
-        """Returns each step's best few nodes. A place with no node counts for the best one's."""
-        nodes = np.empty(len(stream.previous_actions), np.int64)
-        width = NARROW_WIDTH * (4 if self._model.numbers["look_alikes"][0] else 1)
-        trace = new_trace(len(nodes), 1 if best_only else width, 0)
-        self._run(
-            self._new_state(),
-            stream.observations,
-            stream.previous_actions,
-            nodes,
-            False,
-            trace=trace,
-        )
-        ids = np.where(trace.ids == NONE, nodes[:, None], trace.ids)
-        return ids, trace.weights
 
     def estimate(self, context: StreamState) -> Array:
         """Returns the clean observation of the likeliest place, whether or not it has a node."""
-        if context._place is None:
+        if (beam := context._place) is None:
             raise ValueError("this stream is at no node yet; call step first")
-        point: Array = context._place.points[context._place.clock.item()[0] % ROWS, 0]
-        return point.copy()
+        row = beam.clock.item()[0] % ROWS
+        slot, place, *_ = beam.hypotheses.item(row, 0)
+        if slot == NONE and self._sketcher is None:
+            return np.array(beam.points[row, place])
+        return self._prototypes((self.hypotheses(context) or [(0, 1.0)])[0][0])
+
+    def _prototypes(self, slots: Any) -> Array:
+        table = self._model.album[:, :-1] if self._sketcher else graph_of(self).vectors
+        return np.array(table[slots], np.float64)
+
+    def _links(self) -> tuple[Array, Array]:
+        return likely_links(graph_of(self), self._model.bounds["least_link_share"][0])
+
+    def _log_unit(self) -> float:
+        gains = graph_of(self).gains
+        return float(np.log(gains[gains > 0] / math.sqrt(2 * math.pi)).sum())
+
+    def _trace(self, stream: Stream, best_only: bool = False) -> tuple[Array, Array]:
+        """Returns each step's best few nodes. A place with no node counts for the best one's."""
+        width = priors.NEW_PLACES * (4 if graph_of(self).nodes["value"].any() else 1)
+        return self._follow(stream, 1 if best_only else width)[:2]
+
+    def _follow(self, stream: Stream, width: int) -> Trace:
+        state, traces = self._new_state(), [new_trace(0, width)]
+        for observations, actions in stream.parts():
+            traces.append(new_trace(len(actions), width))
+            self._run(state, self._read(observations), actions, actions.copy(), trace=traces[-1])
+        return Trace(*map(np.concatenate, zip(*traces, strict=True)))
 
     def _forget(self) -> None:
         super()._forget()
-        self._model = new_model(0, 0)
-        self._reviewer = Reviewer()
-        self._until_upkeep = self._reviewer.due
-        self._spared_from_id = 0
+        self._schedule, self._kept = review.Schedule(), Recent(0)
+        self._sketcher: Sketcher | None = None
+        self._changes: tuple[tuple[int, int], ChangeModel] | None = None
 
     def _is_routine(self) -> bool:
-        return self._until_upkeep > 1 and self._graph is not None
+        return self._schedule.check > self._schedule.steps + 1 and self._graph is not None
 
     def _can_use(self, place: Any) -> bool:
-        fits = isinstance(place, Beam) and len(place.point) == self._sensors
-        return fits and bool(place.arrivals.max() < max(self.actions_seen, 1))
+        fits = (
+            isinstance(place, Beam) and (len(place.point), place.pictures.shape[1]) == self._sizes()
+        )
+        return fits and bool(place.steps["previous_action"].max() < max(self.actions_seen, 1))
+
+    def _sizes(self) -> tuple[int, int]:
+        """Returns how many values the model reads and, if they are a sketch, how many pixels."""
+        sensors = self._sensors or 0
+        return (self._sketcher.size, sensors) if self._sketcher else (sensors, 0)
+
+    def _read(self, observations: Array) -> Array:
+        return self._sketcher.sketch(observations) if self._sketcher else observations
 
     def _end_episode(self) -> None:
-        nothing, no_readings = np.zeros(0, np.int64), np.zeros((0, self._sensors or 0))
-        self._run(self._stream, no_readings, nothing, nothing, True, last=True)
+        nothing = np.zeros(0, np.int64)
+        self._run(self._stream, np.zeros((0, self._sizes()[0])), nothing, nothing, learning.LAST)
 
-    def _learn(
-        self, context: StreamState, observations: Array, arrivals: Array, nodes: Array
-    ) -> None:
+    def _learn(self, state: StreamState, observations: Array, actions: Array, nodes: Array) -> None:
         if self._graph is None:
-            self._model = new_model(1, observations.shape[1])
-            self._start(observations[0], np.ones(observations.shape[1]))
-        while (steps := self._until_upkeep) <= len(arrivals):
-            self._take(context, observations[:steps], arrivals[:steps], nodes[:steps])
-            self._upkeep(context)
-            nodes[steps - 1] = name_node(graph_of(self), context._place)  # It may be a new one.
-            observations = observations[steps:]
-            arrivals = arrivals[steps:]
-            nodes = nodes[steps:]
-        if len(arrivals):
-            self._take(context, observations, arrivals, nodes)
+            self._sketcher = new_sketcher(self._shape)
+            sensors, pixels = self._sizes()
+            self._start(self._read(observations[:1])[0], np.full(sensors, self.resolution or 1.0))
+            self._model, self._kept = new_model(graph_of(self), pixels), Recent(sensors)
+        while len(nodes):
+            steps = self._schedule.check - self._schedule.steps
+            self._take(state, observations[:steps], actions[:steps], nodes[:steps])
+            if self._schedule.steps >= self._schedule.check:
+                self._check_up(state)
+                nodes[steps - 1] = learning.name_node(graph_of(self), self._model, state._place)
+            observations, actions, nodes = observations[steps:], actions[steps:], nodes[steps:]
 
-    def _track(
-        self, context: StreamState, observations: Array, arrivals: Array, nodes: Array
-    ) -> None:
-        self._run(context, observations, arrivals, nodes, False)
+    def _track(self, state: StreamState, observations: Array, actions: Array, nodes: Array) -> None:
+        self._run(state, self._read(observations), actions, nodes)
 
-    def _links(self) -> tuple[Array, Array]:
-        sources, links = live_links(graph_of(self))
-        likely = link_shares(sources, links) >= LIKELY
-        return sources[likely], links[likely]
-
-    def _take(
-        self, context: StreamState, observations: Array, arrivals: Array, nodes: Array
-    ) -> None:
-        self._until_upkeep -= len(arrivals)  # First, so that Ctrl-C cannot make a review overdue.
-        if self._reviewer.active:
-            self._reviewer.keep(observations, arrivals, context._key)
-        self._run(context, observations, arrivals, nodes, True)
+    def _take(self, state: StreamState, observations: Array, actions: Array, nodes: Array) -> None:
+        readings = self._read(observations)
+        self._schedule.steps += len(nodes)  # First, so that Ctrl-C cannot make a check overdue.
+        self._kept.extend(readings, actions, state._key)
+        pictures = observations if self._sketcher else learning.NO_PICTURES
+        self._run(state, readings, actions, nodes, learning.LEARN, pictures)
 
     def _run(
         self,
-        context: StreamState,
-        observations: Array,
-        arrivals: Array,
+        state: StreamState,
+        readings: Array,
+        actions: Array,
         nodes: Array,
-        learn: bool,
-        last: bool = False,
+        task: int = learning.TRACK,
+        pictures: Array = learning.NO_PICTURES,
         trace: Trace = _NO_TRACE,
     ) -> None:
-        graph = self._graph or graph_of(self)
-        beam = context._place
-        first = 0
+        graph, beam, first = self._graph or graph_of(self), state._place, 0
         if beam is None:
-            beam = context._place = new_beam(len(graph.gains))
-        if self._actions_seen > len(self._model.shifts):
-            self._model = with_actions(self._model, self.actions_seen)
-        while (
-            first := context._follow.call(
-                graph, self._model, beam, observations, arrivals, nodes, trace, first, learn, last
-            )
-        ) != FINISHED:
-            graph = self._make_room()
+            beam = state._place = new_beam(*self._sizes())
+        stream = readings, pictures, actions, nodes, trace
+        while (first := state._follow.call(graph, self._model, beam, *stream, first, task)) >= 0:
+            with postponed_interrupt():
+                graph = self._make_room()
+                self._model = derived(graph, *self._model[:6])
 
-    def _upkeep(self, context: StreamState) -> None:
-        """Reviews the kept steps if that is due, and sweeps a graph that was not rebuilt."""
-        if self._reviewer.steps_left:
-            self._sweep()
-        else:
-            review = self._reviewer.review(self._model, graph_of(self).gains)
-            if review.calibration is not None:
-                with self._renumbered(review.steps):
-                    self._relearn(review.calibration, review.steps, context)
-            elif not (review.puzzled and self._split(review.steps, context)):
-                self._sweep()
-        # A sweep takes time in proportion to the nodes, so large maps are swept less often.
-        interval = max(_SWEEP_INTERVAL, 2 * self.n_nodes)
-        self._until_upkeep = int(min(interval, self._reviewer.steps_left))
+    def _check_up(self, state: StreamState) -> None:
+        schedule, kept = self._schedule, self._kept
+        capacity = min(priors.KEPT_STEPS, priors.KEPT_VALUES // self._sizes()[0])
+        is_lost = review.is_lost(self._model) and not schedule.failures
+        if is_lost or schedule.steps >= schedule.review:
+            self._review(state, 2 * kept.size >= min(schedule.steps, capacity))
+        if kept.size >= capacity:
+            kept.drop_oldest(kept.size - capacity // 2)
+        schedule.plan(kept.size, capacity - kept.size)
 
-    def _sweep(self) -> None:
-        sweep(graph_of(self), self._model, self._spared_from_id)
-        self._spared_from_id = int(graph_of(self).tally["next_id"][0])
+    def _review(self, state: StreamState, may_search: bool) -> None:
+        """Estimates the noise, searches if anything is unexplained, and prunes the graph."""
+        graph, sums = graph_of(self), self._model.statistics
+        self._model, doubts = review.diagnose(graph, self._model, self._schedule, self._log_unit())
+        found = None
+        if may_search and (any(doubts) or self.resolution):
+            steps = self._kept.by_stream()
+            if data := prepare(steps.observations, steps.previous_actions, priors.LEAST_DEVIATION):
+                settings = self._schedule, doubts, self.resolution
+                if found := review.better_fit(data, graph, self._model, *settings):
+                    self._install(state, steps, data, *found)
+        graph = self._graph = installing.prune(graph_of(self), self._model.noise)
+        refits = not found and sums["jumps"][0] + sums["births"][0] > priors.MISS * sums["steps"][0]
+        self._model = derived(graph, *review.updated(graph, self._model, refits)[:6])
 
-    def _split(self, steps: Steps, context: StreamState) -> bool:
-        """Rebuilds the map with a node for each place that the steps tell apart, if they do."""
-        gains = graph_of(self).gains
-        split = find_split(steps.observations, steps.previous_actions, gains, self.max_nodes)
-        if split is None:
-            return False
-        with self._renumbered(steps):
-            self._start(steps.observations[0], 1 / gains)
-            self._graph = build(graph_of(self), self._model, split, steps.previous_actions)
-        self._reviewer.partly_split = not split.whole
-        context._place = None
-        observations, arrivals = (own[-_STEPS_TO_RELOCATE:] for own in steps.apart(context._key)[1])
-        self._track(context, observations, arrivals, np.empty_like(arrivals))
-        return True
-
-    def _relearn(self, found: Calibration, steps: Steps, context: StreamState) -> None:
-        """Learns the steps under a new model, and leaves `context` at the end of its own."""
-        self._model = found.model
-        self._start(steps.observations[0], found.units)
-        if self._model.numbers["blurred"][0]:
-            self._seed_nodes(steps, found.units)
-        context._place = None
-        others, own = steps.apart(context._key)
-        self._run(self._new_state(), *others, np.empty_like(others[1]), True, last=True)
-        self._run(context, *own, np.empty_like(own[1]), True)
-        self._spared_from_id = int(graph_of(self).tally["next_id"][0]) - 2
-        self._sweep()
-
-    def _seed_nodes(self, steps: Steps, units: Array) -> None:
-        """Puts nodes where dead reckoning bunches up. Else they would keep the first errors."""
-        observations, arrivals, _ = steps
-        trace = new_trace(len(arrivals), 1, len(units))
-        nodes = np.empty_like(arrivals)
-        self._run(self._new_state(), observations, arrivals, nodes, False, trace=trace)
-        self._graph, slots = with_nodes(
-            graph_of(self), find_places(trace.points[:, 0] / units) * units
-        )
-        self._graph.nodes["variance"][slots] = _SEED_DOUBT
+    def _install(self, state: StreamState, steps: Steps, data: Data, fit: Fit, old: Array) -> None:
+        """Replaces the map by a fit, and puts a stream at the end of its own steps there."""
+        old_ids, is_young = graph_of(self).nodes["id"].copy(), self._schedule.steps <= priors.YOUNG
+        settings = data, fit, old, not is_young
+        self._graph, self._model, new = installing.install(graph_of(self), self._model, *settings)
+        ids = self._graph.nodes["id"]
+        renamed = {a: b for a, b in by_majority(old_ids[old], ids[new]).items() if a != b}
+        latest = Renumbering(renamed, steps.streams, ids[new])
+        self._renumbering = self._renumbering.then(latest).among(ids)
+        self._restarts, self._revisions = self._restarts + is_young, self._revisions + 1
+        state._place, self._schedule.log_likelihood = None, -math.inf
+        readings, actions = (own[-priors.RELOCATION :] for own in steps.apart(state._key)[1])
+        self._run(state, readings, actions, np.empty_like(actions))

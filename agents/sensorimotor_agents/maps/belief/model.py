@@ -1,99 +1,100 @@
-"""What BeliefMap assumes of a world. Every number here is learned; lengths are in map units.
+"""The hidden Markov model beside its graph, and the belief of a stream.
 
-A reading is its place's prototype plus Gaussian noise, which is either tight or wide. An action
-follows the links that it has made before. Where it has not been tried, it shifts the reading as it
-does elsewhere, or leaves it, or shifts it as another action would, or jumps anywhere.
+A node is a state, and its links count its transitions. Nodes with the same `value` above zero are
+clones, which share a look. A node's `wins` count its inliers, and `variance` is its prototype's.
 """
 
-import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from sensorimotor_agents.maps.belief import priors
+from sensorimotor_agents.maps.belief.emission import STATISTICS, new_noise
+from sensorimotor_agents.maps.belief.motion import Motion, no_motion
+from sensorimotor_agents.maps.graph.nodes import NONE, Graph
+from sensorimotor_agents.maps.graph.pairs import Pairs, index_pairs, rings_of
 from sensorimotor_gym.arrays import Array
-from sensorimotor_gym.compiling import inline
 
-OWN, STAY, OTHER, JUMP = range(4)
-"""What an untried action may do."""
-
-MIN_VARIANCE = 1e-4
-MIN_SLIP = 1e-3
-REACH = 0.5
-"""Two points closer than this are one place."""
-
-NUMBERS = np.dtype(
-    [
-        ("tight", "f8"),  # variance of each sensor
-        ("wide", "f8"),
-        ("tight_share", "f8"),
-        ("drift", "f8"),  # variance of a shift
-        ("slip", "f8"),  # how often a well-tried action does something else
-        ("log_background", "f8"),  # density of the reading at a place never seen
-        ("readings", "f8"),  # how much evidence stands behind the noise
-        ("first_tries", "f8"),  # and behind the outcomes
-        ("starts", "f8"),  # episodes counted at nodes
-        ("surprises", "i8"),  # steps that no link foresaw, from a well-tried action
-        ("scattered", "i8"),  # whether places are distinct, but at no regular spacing
-        ("blurred", "i8"),  # whether shifts are regular but no single reading shows one
-        ("actions", "i8"),  # one more than the highest action learned from
-        ("look_alikes", "i8"),  # whether several nodes may share a prototype
-    ]
-)
+ROWS = priors.LAG + 2
+_WAY = [("parent", "i4"), ("jumped", "i4")]  # the likeliest way here, and whether it was a jump
+CANDIDATE = np.dtype([("prior", "f8"), ("via_parent", "f8"), ("log_likelihood", "f8"), *_WAY])
+PLACE = np.dtype([("variance", "f8"), ("log_weight", "f8"), ("log_via_parent", "f8"), *_WAY])
+HYPOTHESIS = np.dtype([("slot", "i8"), ("id", "i8"), ("chance", "f8"), *_WAY])
+STEP = np.dtype([("size", "i8"), ("previous_action", "i8"), ("log_misread", "f8")])
+CLOCK = np.dtype([("now", "i8"), ("learned", "i8"), ("log_likelihood", "f8")])
+WORK = np.dtype([("log_best", "f8"), ("n_reached", "i8"), ("n_places", "i8"), ("n_starts", "i8")])
+BOUNDS = np.dtype([("birth_variance", "f8"), ("miss_share", "f8"), ("least_link_share", "f8")])
 
 
 class Model(NamedTuple):
-    """The learned regularities of a world.
+    """What has been learned of a world as a whole, and the tables that keep a step's cost flat."""
 
-    Attributes:
-        numbers: One record.
-        outcomes: The chances of OWN, STAY, OTHER and JUMP.
-        shifts: The usual change in the reading under each action, in the readings' own units.
-        sightings: How often each shift has been seen. At 0 it is unknown.
-        totals: Scratch: how often each action has been taken at one node.
-    """
-
-    numbers: Array
-    outcomes: Array
-    shifts: Array
-    sightings: Array
-    totals: Array
+    noise: Array  # one record of NOISE
+    motion: Motion
+    bounds: Array  # one record: how far a birth may be, how often links miss, which are shown
+    start_slots: Array  # the nodes at which episodes most often begin
+    statistics: Array  # one record, for the steps since the last review
+    album: Array  # if readings are sketches, each slot's mean picture and then its weight
+    pairs: Pairs  # this and the rest are derived from the graph
+    clones: Array  # for each slot, the next in the ring of those with its look
+    candidates: Array  # scratch: a CANDIDATE for each slot, whose prior is 0 between steps
+    reached: Array  # scratch: the slots that the present step has reached
+    work: Array  # one record
 
 
-def new_model(actions: int, sensors: int) -> Model:
-    """Returns a model that knows no shift, and expects clean readings."""
-    numbers = np.zeros(1, NUMBERS)
-    numbers[["tight", "wide", "tight_share", "drift", "slip"]] = MIN_VARIANCE, 0.25, 0.9, 0.01, 0.01
-    outcomes = np.array([0.1, 0.2, 0.01, 0.69])
-    return Model(numbers, outcomes, np.zeros((actions, sensors)), *np.zeros((2, actions)))
+def new_model(graph: Graph, pixels: int = 0) -> Model:
+    """Returns the model of a world of which nothing is known."""
+    sensors, album = len(graph.gains), np.zeros((0, pixels and pixels + 1), np.float32)
+    bounds = np.array([(1 / priors.CUTOFF, priors.MISS, priors.LIKELY)], BOUNDS)
+    learned = new_noise(sensors), no_motion(sensors), bounds, np.zeros(0, np.int64)
+    return derived(graph, *learned, np.zeros(1, STATISTICS), album)
 
 
-def with_actions(model: Model, actions: int) -> Model:
-    """Returns the model with room for that many actions."""
-    more = max(0, actions - len(model.shifts))
-    shifts = np.pad(model.shifts, [(0, more), (0, 0)])
-    sightings = np.pad(model.sightings, (0, more))
-    return model._replace(shifts=shifts, sightings=sightings, totals=np.zeros(len(sightings)))
+def derived(graph: Graph, *learned: Array | Motion) -> Model:
+    """Returns a model's first six parts with the tables of a graph, which serve until it grows."""
+    nodes, album = graph.nodes, np.asarray(learned[5])
+    live, work = nodes["id"] != NONE, np.zeros(1, WORK)
+    album = (
+        np.pad(album, [(0, len(nodes) - len(album)), (0, 0)]) if len(album) < len(nodes) else album
+    )
+    album[~live, -1:], work["n_starts"] = 0, nodes["starts"][live].sum()
+    scratch = np.zeros(len(nodes), CANDIDATE), np.zeros(len(nodes), np.int64), work
+    tables = index_pairs(graph), rings_of(nodes["value"] * live), *scratch
+    return Model._make((*learned[:5], album, *tables))
 
 
-@inline
-def log_add(a: float, b: float) -> float:
-    """Returns log(exp(a) + exp(b))."""
-    gap = abs(a - b)
-    return max(a, b) + (math.log(1 + math.exp(-gap)) if gap < 20 else 0.0)
+class Beam(NamedTuple):
+    """A stream's hypotheses at each of its last few steps, best first. Step t has row t % ROWS."""
+
+    clock: Array  # one record: the present step, the last one learned, the present likelihood
+    steps: Array  # a STEP for each row
+    hypotheses: Array  # a place with no node has NONE for its slot, and its number for its id
+    places: Array  # those places, shape (ROWS, NEW_PLACES)
+    points: Array  # where they are
+    readings: Array
+    pictures: Array  # the raw readings, if the others are sketches
+    point: Array  # scratch
 
 
-@inline
-def log_gaussian(distance_squared: float, variance: float, sensors: int) -> float:
-    """The log density of round Gaussian noise, less the constant that all densities here share."""
-    return -0.5 * (distance_squared / variance + sensors * math.log(variance))
+def new_beam(sensors: int, pixels: int = 0) -> Beam:
+    """Returns the beam of a stream that has not begun."""
+    places = ROWS, priors.NEW_PLACES
+    records = np.zeros(1, CLOCK), np.zeros(ROWS, STEP), np.zeros((ROWS, priors.WIDTH), HYPOTHESIS)
+    points = np.zeros(places, PLACE), np.zeros((*places, sensors)), np.zeros((ROWS, sensors))
+    return Beam(*records, *points, np.zeros((ROWS, pixels), np.float32), np.zeros(sensors))
 
 
-@inline
-def log_likelihoods(
-    numbers: Any, distance_squared: float, doubt: float, sensors: int
-) -> tuple[float, float]:
-    """Returns how well tight and wide noise explain a reading. `doubt` is the place's variance."""
-    tight = log_gaussian(distance_squared, numbers["tight"] + doubt, sensors)
-    wide = log_gaussian(distance_squared, numbers["wide"] + doubt, sensors)
-    share = numbers["tight_share"]
-    return tight + math.log(share), wide + math.log(1 - share)
+class Trace(NamedTuple):
+    """What is recorded of each step of a stream. An array with no rows records nothing."""
+
+    ids: Array  # the nodes of its best hypotheses
+    chances: Array  # theirs; 0 where there are fewer
+    log_likelihoods: Array  # of its reading, given the steps before
+    path: Array  # its slot on the likeliest path, with hindsight
+    points: Array  # where that path is, if it has no node
+
+
+def new_trace(steps: int = 0, width: int = 0, path: int = 0, sensors: int = 0) -> Trace:
+    """Returns a trace of that many steps' beliefs, and of a path of that length."""
+    beliefs = np.full((steps, width), NONE), np.zeros((steps, width)), np.zeros(steps)
+    return Trace(*beliefs, np.full(path, NONE), np.zeros((path, sensors)))

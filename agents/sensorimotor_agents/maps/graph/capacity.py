@@ -7,7 +7,7 @@ import numpy as np
 
 from sensorimotor_agents.core.limits import UNREPORTED
 from sensorimotor_agents.maps.graph.index import clear, insert, is_crowded, make_way, new_index
-from sensorimotor_agents.maps.graph.nodes import LINK, NODE, NONE, TALLY, Graph, add_node
+from sensorimotor_agents.maps.graph.nodes import LINK, NODE, NONE, TALLY, Graph
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.compiling import inline, kernel
 
@@ -72,21 +72,6 @@ def _grown(records: Array, least: int, marker: str, free_head: Array) -> Array:
     grown["next"][-1] = free_head[0]
     free_head[0] = old
     return grown
-
-
-def with_nodes(graph: Graph, vectors: Array) -> tuple[Graph, Array]:
-    """Returns the graph with a node for each vector, up to its limit, and the new nodes' slots."""
-    graph = with_room(graph, len(vectors) + 1)
-    slots = []
-    for vector in np.ascontiguousarray(vectors, np.float64):
-        slots.append(_add_one(graph, vector))
-        tidy_index(graph, False)
-    return graph, np.array([slot for slot in slots if slot != NONE], np.int64)
-
-
-@kernel
-def _add_one(graph: Graph, vector: Array) -> int:
-    return add_node(graph, vector)
 
 
 @kernel

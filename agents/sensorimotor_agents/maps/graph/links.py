@@ -98,6 +98,7 @@ def _fill_sources(nodes: Array, links: Array, sources: Array) -> None:
             link = links[link]["next"]
 
 
+@inline
 def pair_keys(nodes: Any, actions: Any) -> Any:
     """Returns one number for each pair of a node's slot or id and an action."""
     return nodes * MAX_ACTIONS + actions
@@ -108,3 +109,29 @@ def link_shares(sources: Array, links: Array) -> Array:
     pairs = np.unique(pair_keys(sources, links["action"]), return_inverse=True)[1]
     shares: Array = links["uses"] / np.bincount(pairs, links["uses"])[pairs]
     return shares
+
+
+def likely_links(graph: Graph, least_share: float) -> tuple[Array, Array]:
+    """Like `live_links`, for those with that share of their tries or that hold it together."""
+    sources, links = live_links(graph)
+    shares, pieces = link_shares(sources, links), np.arange(len(graph.nodes))
+    order, joins = np.argsort(-shares, kind="stable"), np.zeros(len(links), bool)
+    _join(sources, links["target"].astype(np.int64), order, pieces, joins)
+    likely = joins | (shares >= least_share)
+    return sources[likely], links[likely]
+
+
+@kernel
+def _join(sources: Array, targets: Array, order: Array, pieces: Array, joins: Array) -> None:
+    """Kruskal's algorithm: marks each link, in that order, that joins two pieces."""
+    for link in order:
+        one, other = _root(pieces, sources[link]), _root(pieces, targets[link])
+        joins[link], pieces[one] = one != other, other
+
+
+@inline
+def _root(pieces: Array, slot: int) -> int:
+    while pieces[slot] != slot:
+        pieces[slot] = pieces[pieces[slot]]
+        slot = pieces[slot]
+    return slot

@@ -11,7 +11,7 @@ from sensorimotor_agents.maps.graph.capacity import has_room
 from sensorimotor_agents.maps.graph.nodes import NONE, Graph, holds
 from sensorimotor_agents.maps.graph_view import graph_of
 from sensorimotor_agents.maps.recent import Recent
-from sensorimotor_agents.maps.scale import estimate_units, is_stuck, mismatch
+from sensorimotor_agents.maps.scale import estimate_units, find_glitches, is_stuck, mismatch
 from sensorimotor_agents.maps.stream_state import StreamState
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.checks import check_positive
@@ -209,15 +209,19 @@ class GrowingMap(SensorimotorMap):
             return steps
         seen = recent.by_stream()
         units = estimate_units(seen.observations, seen.previous_actions)
-        if units is not None and mismatch(units, graph_of(self).gains) > _SCALE_TOLERANCE:
+        gains, is_last = graph_of(self).gains, due == SCALE_CHECKS[-1]
+        stuck = is_last and is_stuck(seen.observations)
+        # The scale of a robot that stands still is no reason to begin again.
+        if units is not None and mismatch(units, gains) > (1 if stuck else _SCALE_TOLERANCE):
             with self._renumbered(seen):
-                self._start(seen.observations[0], units)
+                self._start(seen.observations[find_glitches(seen.observations).argmin()], units)
                 owners = self._new_state(), state
                 for owner, part in zip(owners, seen.apart(state._key), strict=True):
                     if len(part[1]):
                         self._run(owner, *part, np.empty_like(part[1]), True)
             nodes[steps - 1] = state._place.cursor["id"][0]
-        if due == SCALE_CHECKS[-1]:
-            self._recent = None
-            self._calibrating = is_stuck(seen.observations)
+        if stuck:
+            recent.drop_oldest(due - SCALE_CHECKS[-2])
+        elif is_last:
+            self._recent, self._calibrating = None, False
         return steps

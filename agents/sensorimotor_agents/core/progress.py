@@ -1,0 +1,17 @@
+"""A progress bar for a long call."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+
+
+@contextlib.contextmanager
+def progress(title: str, total: int, shown: bool) -> Iterator[Callable[[int], None]]:
+    """Yields a function that moves a progress bar on by some steps."""
+    if not shown:
+        yield lambda _: None
+        return
+    from rich.progress import Progress
+
+    with Progress() as bar:
+        task = bar.add_task(title, total=total)
+        yield lambda steps: bar.advance(task, steps)

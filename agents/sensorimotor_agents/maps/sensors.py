@@ -1,0 +1,135 @@
+"""What a stream shows of its sensors: their scales, their glitches, and which tell of the place."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sensorimotor_agents.core.streams import START
+from sensorimotor_agents.maps.scale import FINEST, find_glitches, sensor_gauges
+from sensorimotor_gym.arrays import Array
+
+GLITCH, REPEAT, FRESH = range(3)
+"""The kinds of reading. A repeat is the same as the one before it."""
+
+_SAMPLE = 2048
+_FAR_LAG = 32
+"""After this many steps, an agent is taken to be somewhere else."""
+_CONTRAST = 0.1
+"""A sensor that is this much less tied to movement than the best one tells nothing of places."""
+_EXPLAINED = 0.01
+"""The share of a sensor's changes that actions or other sensors must explain, beyond chance."""
+_CLIPPED = 0.02
+
+
+class Data(NamedTuple):
+    """Steps, with what they show of their sensors.
+
+    Attributes:
+        readings: One row a step.
+        actions: The action that led to each, or START.
+        kinds: Whether each is a GLITCH, a REPEAT or FRESH.
+        n_actions: One more than the highest action.
+        gauges: Each sensor's usual change; infinite for one that tells nothing of the place.
+        floors: The least deviation that its noise is taken to have.
+        spreads: Its deviation over all steps.
+        generator: Random numbers that depend on the number of steps alone.
+    """
+
+    readings: Array
+    actions: Array
+    kinds: Array
+    n_actions: int
+    gauges: Array
+    floors: Array
+    spreads: Array
+    generator: np.random.Generator
+
+    def latest(self, steps: int) -> "Data":
+        """Returns the last steps, as a stream of their own."""
+        if steps >= len(self.kinds):
+            return self
+        actions, kinds = np.append(START, self.actions[1 - steps :]), self.kinds[-steps:]
+        return self._replace(readings=self.readings[-steps:], actions=actions, kinds=kinds)
+
+
+def prepare(readings: Array, actions: Array, least_deviation: float) -> Data | None:
+    """Returns the steps with what they show, or None if no reading has changed.
+
+    A sensor's floor is `least_deviation` of its usual change, unless it counts in finer units.
+    """
+    glitches, differs = find_glitches(readings), readings[1:] != readings[:-1]
+    sound = np.flatnonzero(~glitches[1:] & ~glitches[:-1]) + 1
+    sample = _spread_out(sound[differs.any(axis=1)[sound - 1]])
+    changes = np.abs(readings[sample] - readings[sample - 1])
+    changes *= changes >= FINEST
+    if not changes.any():
+        return None
+    used = informative(readings, actions, sound)
+    used |= not changes[:, used].any()
+    gauges = np.full(len(used), np.inf)
+    gauges[used] = sensor_gauges(changes[:, used])
+    kinds = np.full(len(actions), FRESH, np.int8)
+    kinds[1:][~differs.any(axis=1, where=used) & (actions[1:] != START)] = REPEAT
+    kinds[glitches] = GLITCH
+    floors = least_deviation * np.where(used, np.minimum(gauges, _quanta(readings[sample])), 0)
+    spreads = np.maximum(readings[sample].std(axis=0), floors)
+    n_actions, generator = max(int(actions.max()) + 1, 1), np.random.default_rng(len(actions))
+    return Data(readings, actions, kinds, n_actions, gauges, floors, spreads, generator)
+
+
+def informative(readings: Array, actions: Array, steps: Array) -> Array:
+    """Says which sensors tell of the place, judging by those steps.
+
+    Such a sensor's changes follow the actions, or those of another such sensor, or it changes more
+    in many steps than in one. Noise does none of that, and a slow drift hardly does. A sensor that
+    has nearly always read the same is kept, since it costs nothing.
+    """
+    steps = steps[(steps >= _FAR_LAG) & (actions[steps] != START)]
+    steps = _spread_out(steps, 4 if readings.shape[1] < _FAR_LAG else 1)
+    if len(steps) < 8 * _FAR_LAG or readings.shape[1] == 1:
+        return np.ones(readings.shape[1], bool)
+    low, high = np.quantile(readings[steps], [_CLIPPED, 1 - _CLIPPED], axis=0)
+    scale = np.where(high - low > FINEST, high - low, np.inf)
+    now, last, far = (
+        (readings[steps - lag].clip(low, high) - low) / scale for lag in (0, 1, _FAR_LAG)
+    )
+    changes, variances = np.round(now - last, 9), 2 * now.var(axis=0) + FINEST
+    growth = (np.square(now - far) - np.square(changes)) / variances
+    contrasts, errors = np.abs(growth.mean(axis=0)), growth.std(axis=0) / np.sqrt(len(steps))
+    used = contrasts > np.maximum(_CONTRAST * contrasts.max(), 4 * errors)
+    used |= _follows(changes, actions[steps]) | _follows(np.abs(changes), actions[steps])
+    if not used.any():  # Then only a drift is known for what it is.
+        used = np.square(changes).mean(axis=0) >= _CONTRAST * variances
+    elif not used.all():
+        used |= contrasts + 2 * errors > contrasts.max() / 2  # It is not known to be far behind.
+        used |= _go_with(changes, used) | _go_with(np.abs(changes), used)
+    return np.asarray(used | np.isinf(scale))
+
+
+def _follows(values: Array, actions: Array) -> Array:
+    """Says of each column whether its mean depends on the action, by an analysis of variance."""
+    _, firsts, counts = np.unique(np.sort(actions), return_index=True, return_counts=True)
+    centred = values[np.argsort(actions, kind="stable")] - values.mean(axis=0)
+    between = (np.square(np.add.reduceat(centred, firsts)) / counts[:, None]).sum(axis=0)
+    share = _EXPLAINED + (len(counts) + 6 * np.sqrt(2 * len(counts))) / len(actions)
+    return np.asarray(between > share * np.square(centred).sum(axis=0) + FINEST)
+
+
+def _go_with(values: Array, used: Array) -> Array:
+    """Says of each column whether it is correlated with one of those that are used."""
+    centred = values - values.mean(axis=0)
+    centred /= np.linalg.norm(centred, axis=0) + FINEST
+    squares = np.square(centred.T @ centred[:, used]).max(axis=1)
+    return np.asarray(squares > _EXPLAINED + 25 / len(values))
+
+
+def _quanta(readings: Array) -> Array:
+    """Returns the unit that each sensor counts in, or infinity if its values have none."""
+    gaps = np.diff(np.sort(readings, axis=0), axis=0)
+    least = np.where(gaps > FINEST, gaps, 1 / FINEST).min(axis=0, initial=1 / FINEST)
+    whole = (np.abs(np.round(gaps / least) * least - gaps) < 0.01 * least).all(axis=0)
+    return np.where(whole & (gaps == 0).any(axis=0), least, np.inf)
+
+
+def _spread_out(steps: Array, samples: int = 1) -> Array:
+    return steps[:: len(steps) // (samples * _SAMPLE) + 1]
