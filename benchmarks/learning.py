@@ -1,4 +1,4 @@
-"""The figures of docs/belief.md and docs/memory.md, on layouts and seeds that were not tuned on."""
+"""MapAgent's figures in docs/belief.md and the picture of docs/memory.md, on seeds not tuned on."""
 
 import argparse
 
@@ -10,60 +10,8 @@ from stable_baselines3.common.evaluation import evaluate_policy
 
 import sensorimotor_agents as sa
 from sensorimotor_agents.maps.graph.projection import flatten_to_plane
-from sensorimotor_gym import generate_maze
 
 SEEDS = range(3000, 3006)
-WALLS, PILLARS = {"sensor": "walls", "noise_variance": 0}, generate_maze(15, loops=0.9, seed=3000)
-
-
-def maze(seed: int, side: int = 15, waves: int = 0, **settings: object) -> gym.Env:
-    """A generated maze with every wall between corridors but a tenth opened.
-
-    With `waves`, that many slightly noisy sensors each read a plane wave across the maze.
-    """
-    layout = "maze15" if side == 15 and seed % 2 else generate_maze(side, loops=0.9, seed=seed)
-    settings = {"layout": layout, "task": "explore", "noise_variance": 1 / 3} | settings
-    env = gym.make("CustomMaze-v0", **settings)
-    if not waves:
-        return env
-    rng = np.random.default_rng(seed)
-    mixing, phases = rng.normal(0, 0.7, (2, waves)), rng.uniform(0, 2 * np.pi, waves)
-    space = gym.spaces.Box(-np.inf, np.inf, (waves,), float)
-    return gym.wrappers.TransformObservation(
-        env, lambda place: np.cos(place @ mixing + phases) + rng.normal(0, 0.03, waves), space
-    )
-
-
-def belief() -> None:
-    print("| Case | Purity, lowest | Link error, highest | Links found, lowest | Nodes a cell |")
-    print("|---" * 5 + "|")
-    for name, steps, settings in [
-        ("no noise", 20_000, {"noise_variance": 0}),
-        ("variance 1/3", 20_000, {}),
-        ("variance 4/3", 20_000, {"noise_variance": 4 / 3}),
-        ("variance 1/3, 10% slip", 20_000, {"slip_probability": 0.1}),
-        ("every reading noisy, 1/3", 20_000, {"noise_probability": 1}),
-        ("every reading noisy, 4/3", 20_000, {"noise_probability": 1, "noise_variance": 4 / 3}),
-        ("24 sensors that read waves", 20_000, {"noise_variance": 0, "waves": 24}),
-        ("256 such sensors", 20_000, {"noise_variance": 0, "waves": 256}),
-        ("31×31, 150,000 steps", 150_000, {"side": 31}),
-        ("`Maze15-aliased-v0`, 200,000 steps", 200_000, WALLS | {"layout": "maze15"}),
-        ("wall sensor in the 7×7 maze, 200,000 steps", 200_000, WALLS | {"layout": "maze7"}),
-        ("wall sensor in a grid of pillars, 200,000 steps", 200_000, WALLS | {"layout": PILLARS}),
-    ]:
-        rows = []
-        for seed in SEEDS:
-            env = maze(seed, **settings)
-            world, test = env.unwrapped.world, sa.paper_walk(env, steps, seed + 100)
-            score = sa.score_map(
-                sa.BeliefMap().fit(*sa.paper_walk(env, steps, seed).stream), test, world
-            )
-            rows.append([*score[:3], score.nodes / world.n_states])
-        low, high = np.min(rows, axis=0), np.max(rows, axis=0)
-        print(
-            f"| {name} | {low[0]:.1%} | {high[1]:.3f} | {low[2]:.1%} |",
-            f"{low[3]:.2f} to {high[3]:.2f} |",
-        )
 
 
 def aliased_goal() -> None:
@@ -107,5 +55,4 @@ def toy_states() -> None:
 if __name__ == "__main__":
     argparse.ArgumentParser(description=__doc__).parse_args()
     toy_states()
-    belief()
     aliased_goal()

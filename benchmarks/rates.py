@@ -101,7 +101,7 @@ def maps() -> None:
         peer = counted(len(table), lambda: MiniGNG(max_units=300, n_epochs=1).fit(table))
         compare(f"{name}.{call}{note}", counted(len(table), ours), peer, **how)
 
-    for name, target in zip(makers, [130, 100, 100, 100, 2], strict=True):
+    for name, target in zip(makers, [130, 100, 100, 100, 15], strict=True):
         against_minigng("fit", name, walk.observations, target=target, rounds=2)
     for name in ("TMGWR", "BeliefMap"):
         against_minigng("predict", name, walk.observations, rounds=1)
@@ -110,6 +110,11 @@ def maps() -> None:
         for sensors in (24, 256):
             wide = walk.observations @ np.random.default_rng(0).normal(size=(2, sensors))
             against_minigng("fit", name, wide, f", {sensors} sensors", rounds=1)
+    walk = sa.random_walk(
+        gym.make("SymbolRoom-v0", task="explore", max_episode_steps=-1), 50_000, 7
+    )
+    note = ", 50,000 steps of the misread room"
+    against_minigng("fit", "BeliefMap", np.eye(4)[walk.observations], note, target=0.5, rounds=1)
 
 
 def agents() -> None:

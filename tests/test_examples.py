@@ -49,6 +49,11 @@ EXAMPLES = {
         r"untrained: .*, (\S+) steps each\ntrained: .*, (\S+) steps",
         lambda before, after: 12 <= after < before,
     ),
+    "ppo_on_beliefs.py": (
+        2000,
+        r"readings: .* (\d+)%.*\n.* (\d+)%.*\n.* (\d+)%.*\nBeliefMap has (\d+) nodes",
+        lambda *found: all(5 < share < 80 for share in found[:3]) and found[3] >= 4,
+    ),
     "ppo_on_estimates.py": (
         300,
         r"raw: (\S+) steps.*\nestimated: (\S+) steps",

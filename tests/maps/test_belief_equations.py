@@ -81,8 +81,10 @@ def test_a_sampled_path_has_the_likelihood_and_the_posterior_of_the_dense_model(
     fit = review._present_fit(data, m._graph, m._model)[0].compact()
     count, looks = len(fit.look_of), fit.looks
     assert count > 4
-    links = estimate_transitions(count_links(fit.path, data.actions, count, 4), count, 4)[:3]
-    hmm = estimation._as_hmm(data, fit, np.bincount(fit.path) * 1.0, links)
+    *links, tries = estimate_transitions(count_links(fit.path, data.actions, count, 4), count, 4)[
+        :4
+    ]
+    hmm = estimation._as_hmm(data, fit, np.bincount(fit.path) * 1.0, tries, links)
     moves = np.zeros(((count + 1) * 4, count))
     moves[links[0], links[1]] = links[2]
     moves = (moves + hmm.jumps.reshape(-1, 1) * hmm.shares).reshape(count + 1, 4, count)

@@ -16,6 +16,7 @@ from sensorimotor_agents.maps.scale import FINEST, find_glitches
 from sensorimotor_gym.arrays import Array
 
 _LAGS = (1, 2, 3, 4)
+_POOLING, _RIDGE = 0.9, 0.01
 _PRIOR_STEPS = 2
 """A group's mean is shrunk as if it had this many more steps with nothing to show."""
 
@@ -85,7 +86,10 @@ class ChangeModel:
         means = [group.at(*pair) for group, *pair in zip(self._groups, keys, own, strict=True)]
         terms, changes = self._terms(passage, steps, means), own[0] / self._scale
         pairs = zip(terms.transpose(2, 1, 0), changes.T, strict=True)
-        self._weights = np.hstack([least_squares(x, y[:, None]) for x, y in pairs])
+        self._weights = np.hstack([_regress(x, y[:, None]) for x, y in pairs])
+        # A log has few of the large changes that matter most, so sensors learn from each other.
+        shared = terms[..., counted].reshape(len(terms), -1).T, changes[:, counted].reshape(-1, 1)
+        self._weights += _POOLING * counted * (_regress(*shared) - self._weights)
         misses = np.einsum("kti,ki->ti", terms, self._weights) - changes
         self.errors = np.array(
             [np.square(x[:, counted]).sum() for x in (misses, changes, own[2] / self._scale)]
@@ -106,9 +110,17 @@ class ChangeModel:
         now = latest[0]
         offsets = passage.prototypes[steps], self._centre + means[2], np.median(latest, axis=0)
         terms = np.array([*means[:2], *(other - now for other in (*offsets, *latest[1:]))])
+        is_stale = (latest[1] == now).all(axis=1, keepdims=True)  # As in a log of held readings.
+        terms = np.concatenate([terms, terms[[0, 4]] * is_stale])
         # No term is larger than the sensor's range, so that a glitch does not run on.
         reach = self._bounds[1] - self._bounds[0]
         return np.asarray(terms.clip(-reach, reach) / self._scale)
+
+
+def _regress(terms: Array, changes: Array) -> Array:
+    """Least squares, with a ridge that keeps a term which is seldom at work from running wild."""
+    ridge = np.eye(terms.shape[1]) * np.sqrt(_RIDGE * np.square(changes).sum())
+    return least_squares(np.r_[terms, ridge], np.r_[changes, np.zeros((len(ridge), 1))])
 
 
 def _keys(passage: Passage) -> list[Array]:

@@ -31,7 +31,7 @@ class Data(NamedTuple):
         n_actions: One more than the highest action.
         gauges: Each sensor's usual change; infinite for one that tells nothing of the place.
         floors: The least deviation that its noise is taken to have.
-        spreads: Its deviation over all steps.
+        spreads: How widely it ranges over all steps: for a Gaussian, its deviation.
         generator: Random numbers that depend on the number of steps alone.
     """
 
@@ -52,10 +52,13 @@ class Data(NamedTuple):
         return self._replace(readings=self.readings[-steps:], actions=actions, kinds=kinds)
 
 
-def prepare(readings: Array, actions: Array, least_deviation: float) -> Data | None:
+def prepare(
+    readings: Array, actions: Array, least_deviation: float, screens: bool = True
+) -> Data | None:
     """Returns the steps with what they show, or None if no reading has changed.
 
     A sensor's floor is `least_deviation` of its usual change, unless it counts in finer units.
+    Unless it `screens` them, all sensors are used.
     """
     glitches, differs = find_glitches(readings), readings[1:] != readings[:-1]
     sound = np.flatnonzero(~glitches[1:] & ~glitches[:-1]) + 1
@@ -64,7 +67,7 @@ def prepare(readings: Array, actions: Array, least_deviation: float) -> Data | N
     changes *= changes >= FINEST
     if not changes.any():
         return None
-    used = informative(readings, actions, sound)
+    used = informative(readings, actions, sound) if screens else np.ones(readings.shape[1], bool)
     used |= not changes[:, used].any()
     gauges = np.full(len(used), np.inf)
     gauges[used] = sensor_gauges(changes[:, used])
@@ -72,7 +75,9 @@ def prepare(readings: Array, actions: Array, least_deviation: float) -> Data | N
     kinds[1:][~differs.any(axis=1, where=used) & (actions[1:] != START)] = REPEAT
     kinds[glitches] = GLITCH
     floors = least_deviation * np.where(used, np.minimum(gauges, _quanta(readings[sample])), 0)
-    spreads = np.maximum(readings[sample].std(axis=0), floors)
+    # Unlike the deviation, this stays small for a sensor that is nearly always the same.
+    spreads = 1.25 * np.abs(readings[sample] - np.median(readings[sample], axis=0)).mean(axis=0)
+    spreads = np.maximum(spreads, floors)
     n_actions, generator = max(int(actions.max()) + 1, 1), np.random.default_rng(len(actions))
     return Data(readings, actions, kinds, n_actions, gauges, floors, spreads, generator)
 

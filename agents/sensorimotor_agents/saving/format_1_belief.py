@@ -11,7 +11,7 @@ import numpy as np
 from sensorimotor_agents.maps.graph.clustering import find_clusters, nearest_two
 from sensorimotor_agents.saving.archive import Archive
 
-_ROWS, _NEW_PLACES, _START_NODES, _STATISTICS, _YOUNG = 16, 12, 64, 11, 1000
+_ROWS, _NEW_PLACES, _START_NODES, _STATISTICS, _YOUNG = 16, 12, 64, 12, 1000
 _STUDENT_SCALE = 0.6
 """The scale of the t-distribution that is most like a Gaussian of variance 1."""
 

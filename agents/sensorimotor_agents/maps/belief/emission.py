@@ -16,7 +16,7 @@ from sensorimotor_gym.compiling import inline
 
 SETTINGS = ["n_sensors", "inlier_variance", "outlier_variance", "outlier_share", "misread_share"]
 NOISE = np.dtype([(name, "f8") for name in (*SETTINGS, "log_inlier", "log_outlier", "log_misread")])
-_COUNTS = ["steps", "outliers", "misreads", "births", "jumps", "stays", "log_likelihood"]
+_COUNTS = ["steps", "outliers", "misreads", "births", "jumps", "stays", "returns", "log_likelihood"]
 _MOMENTS = ["inlier_weight", "inlier_squares", "outlier_weight", "outlier_squares"]
 STATISTICS = np.dtype([(name, "f8") for name in _COUNTS + _MOMENTS])
 
@@ -62,8 +62,9 @@ def is_distinct(noise: Array, square: float) -> bool:
     Outliers count as noise unless the inliers are exact, since a smooth world has many near misses.
     """
     sensors, inlier, outlier, share = noise.item()[:4]
-    strays = share * outlier * (inlier > square * (priors.TAIL * priors.LEAST_DEVIATION / 2) ** 2)
-    return bool(sensors * (inlier + strays) * priors.DISTINCT**2 < square)
+    is_exact = inlier <= square * (priors.TAIL * priors.LEAST_DEVIATION / 2) ** 2
+    strays = sensors * share * (outlier - 4 * inlier) * (not is_exact)
+    return bool((math.sqrt(2 * sensors) * inlier + strays) * priors.DISTINCT**2 < square)
 
 
 @inline
@@ -83,7 +84,8 @@ def log_gaussian(noise: Any, distance: float, variance: float) -> float:
 def log_likelihoods(noise: Any, distance: float, variance: float) -> tuple[float, float]:
     """Equation 1's inlier and outlier terms. `variance` is that of the prototype."""
     inlier = log_gaussian(noise, distance, noise["inlier_variance"] + variance)
-    tail = math.log(1 + distance / (2 * noise["outlier_variance"]))
+    least = noise["n_sensors"] * noise["inlier_variance"]  # It never has the sharper peak.
+    tail = math.log(1 + max(distance, least) / (2 * noise["outlier_variance"]))
     return noise["log_inlier"] + inlier, noise["log_outlier"] - (1 + noise["n_sensors"] / 2) * tail
 
 

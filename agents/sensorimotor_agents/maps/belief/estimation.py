@@ -43,7 +43,7 @@ def em_step(data: Data, fit: Fit, most_cost: float = math.inf) -> Fit:
     states, visits = len(look_of), np.bincount(path).astype(float)
     counts = count_links(path, data.actions, states, data.n_actions)
     *links, tries, n_links, _, _ = estimate_transitions(counts, states, data.n_actions)
-    hmm = _as_hmm(data, fit, visits, _with_motion(fit, links, data.n_actions))
+    hmm = _as_hmm(data, fit, visits, tries, _with_motion(fit, links, data.n_actions))
     log_likelihood, sums = sample_path(hmm, path, new_keys(data.generator, 1))
     link_cost, used = math.log(states + 1), looks.gains > 0
     fork_costs = np.minimum(link_cost * np.maximum(n_links - 1, 0), most_cost * (tries + 1e-9))
@@ -55,7 +55,7 @@ def em_step(data: Data, fit: Fit, most_cost: float = math.inf) -> Fit:
     jacobian = np.log(looks.gains[used]).sum() * np.count_nonzero(data.kinds == FRESH)
     score = float(log_likelihood + jacobian - link_costs.sum() - look_costs.sum())
     savings = link_cost * n_links.reshape(-1, data.n_actions).sum(axis=1), look_costs[look_of]
-    heirs, looks = _heirs(fit, visits, sums, *savings), _estimate_looks(data, looks, sums)
+    heirs, looks = _heirs(hmm, visits, sums, *savings), _estimate_looks(data, looks, sums)
     return Fit(path, look_of, looks, motion, score if score < math.inf else -math.inf, heirs)
 
 
@@ -75,7 +75,7 @@ def _with_motion(fit: Fit, links: list[Array], n_actions: int) -> list[Array]:
     return joined(states, links, own, [pairs, sources, left * outcomes[STAY]])
 
 
-def _as_hmm(data: Data, fit: Fit, visits: Array, links: list[Array]) -> Hmm:
+def _as_hmm(data: Data, fit: Fit, visits: Array, tries: Array, links: list[Array]) -> Hmm:
     def table(size: int, rows: Array, *columns: Array) -> tuple[Array, ...]:
         starts, order = (
             np.bincount(rows + 1, None, size + 1).cumsum(),
@@ -88,7 +88,7 @@ def _as_hmm(data: Data, fit: Fit, visits: Array, links: list[Array]) -> Hmm:
     jumps = np.maximum(1 - np.bincount(pairs, chances, size), priors.CUTOFF).reshape(states + 1, -1)
     within = (x[sources < states] for x in (targets * data.n_actions + actions, sources, chances))
     clones = table(len(fit.looks.means), fit.look_of, np.arange(states))
-    model = fit.looks, fit.look_of, visits / visits.sum(), jumps, clones
+    model = fit.looks, fit.look_of, visits / visits.sum(), jumps, tries.reshape(jumps.shape), clones
     return Hmm(
         data.readings, data.actions, data.kinds, *model, table(size, *links), table(size, *within)
     )
@@ -116,15 +116,18 @@ def shares_of(nearest: Array, looks: int) -> Array:
     return (np.bincount(nearest[:, 0], minlength=looks) + priors.RARE) / len(nearest)
 
 
-def _heirs(fit: Fit, visits: Array, sums: Sums, link_costs: Array, look_costs: Array) -> Array:
+def _heirs(hmm: Hmm, visits: Array, sums: Sums, link_costs: Array, look_costs: Array) -> Array:
     """Equation 11: returns the more visited state that each is best merged into, if that pays."""
     states, (ones, others) = len(visits), sums.overlaps[:, :2].T.astype(np.int64)
     swap = (visits[ones] - visits[others]) * states + ones - others > 0
     keys, same = distinct(np.where(swap, others * states + ones, ones * states + others))
     gains = np.bincount(same, sums.overlaps[:, 2] * visits[ones] / sums.samples[ones], len(keys))
-    (lesser, greater), (means, _, _, _, scale, noise) = np.divmod(keys, states), fit.looks
-    a, b, own, new = visits[lesser], visits[greater], fit.look_of[lesser], fit.look_of[greater]
-    losses = a * np.log1p(b / a) + b * np.log1p(a / b) - gains
+    (lesser, greater), (means, _, _, _, scale, noise) = np.divmod(keys, states), hmm.looks
+    a, b, own, new = visits[lesser], visits[greater], hmm.look_of[lesser], hmm.look_of[greater]
+    losses = -gains
+    for tries in hmm.tries.T[hmm.tries.sum(axis=0).argsort()[-priors.MOST_SHIFTS :]] + 1e-9:
+        x, y = tries[lesser], tries[greater]
+        losses = losses + x * np.log1p(y / x) + y * np.log1p(x / y)
     losses -= np.where(own == new, link_costs[lesser], look_costs[lesser])
     unlike = np.flatnonzero((own != new) & (losses < 0))
     blur = (

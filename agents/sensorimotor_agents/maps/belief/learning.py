@@ -153,6 +153,7 @@ def _learn_step(f: Filter, row: int, number: int) -> None:
         return
     sums["jumps"] += hypothesis["jumped"]
     sums["stays"] += source == slot and is_fresh
+    sums["returns"] += source != slot and is_fresh and miss < priors.CUTOFF**2
     _learn_link(f, source, action, slot)
 
 

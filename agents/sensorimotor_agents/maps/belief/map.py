@@ -272,7 +272,7 @@ class BeliefMap(SensorimotorMap):
         found = None
         if may_search and (any(doubts) or self.resolution):
             steps = self._kept.by_stream()
-            if data := prepare(steps.observations, steps.previous_actions, priors.LEAST_DEVIATION):
+            if data := prepare(*steps[:2], priors.LEAST_DEVIATION, not self._sketcher):
                 settings = self._schedule, doubts, self.resolution
                 if found := review.better_fit(data, graph, self._model, *settings):
                     self._install(state, steps, data, *found)

@@ -62,7 +62,7 @@ def fit_motion(origins: Array, ends: Array, actions: Array, gains: Array, doubt:
     own, other = fitting_shifts(shifts, origins, ends, actions, gains, priors.REACH**2)
     stays = squared_lengths(changes, gains) < priors.REACH**2
     counts = np.bincount(np.select([stays, own, other], [STAY, OWN, OTHER], JUMP), None, 4)
-    if counts[OWN] <= counts[OTHER] + counts[JUMP] + np.isfinite(shifts[..., 0]).sum():
+    if counts[OWN] <= counts[OTHER] + 2 * counts[JUMP] + np.isfinite(shifts[..., 0]).sum():
         return no_motion(len(gains))
     outcomes = counts / counts.sum() + priors.CHANGE
     variance = max(miss / np.count_nonzero(gains) - 2 * doubt, priors.RARE)

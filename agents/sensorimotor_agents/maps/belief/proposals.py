@@ -35,7 +35,9 @@ def new_looks(data: Data, means: Array, variances: Array, gains: Array, noise: A
 
 def cluster(data: Data, gains: Array, limit: int, least: int = 2) -> Fit | None:
     """Gives a look to each ball of radius 1 that holds `least` fresh readings."""
-    means = find_clusters(data.readings, data.kinds == FRESH, gains, limit, least)
+    fresh = data.kinds == FRESH
+    most = int(priors.MOSTLY * fresh.sum()) if least > 1 else len(fresh)
+    means = find_clusters(data.readings, fresh, gains, limit, least, most)
     if not len(means):
         return None
     sample, sensors = data.readings[data.kinds == FRESH][-priors.SAMPLE :], np.count_nonzero(gains)
@@ -46,7 +48,7 @@ def cluster(data: Data, gains: Array, limit: int, least: int = 2) -> Fit | None:
 
 
 def add_states(data: Data, fit: Fit, limit: int) -> Fit | None:
-    """Gives a state to each odd reading that keeps coming at one state, and a look if it has none."""
+    """Gives a state, and a look if need be, to each odd reading that keeps coming at one state."""
     means, variances, _, nearest, gains, noise = looks = fit.looks
     odd = (data.kinds == FRESH) & ~_is_inlier(data, looks, nearest[:, 0])
     if len(new := find_clusters(data.readings, odd, gains / _inlier_bound(noise) ** 0.5, limit, 2)):

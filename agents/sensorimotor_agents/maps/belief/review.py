@@ -48,9 +48,9 @@ class Schedule:
 
 
 def is_lost(model: Model) -> bool:
-    """Says whether most readings have been outliers, or new places, as under a wrong scale."""
+    """Says whether most readings have been outliers, as under a wrong scale."""
     sums = model.statistics[0]
-    return bool(max(sums["outliers"], sums["births"]) > priors.MOSTLY * sums["steps"])
+    return bool(sums["outliers"] > priors.MOSTLY * sums["steps"])
 
 
 def diagnose(
@@ -60,15 +60,19 @@ def diagnose(
     sums, noise = model.statistics[0], model.noise
     mean = sums["log_likelihood"] / max(sums["steps"], 1) + log_unit
     setback = (schedule.log_likelihood - mean) / math.sqrt(len(graph.gains))
-    if sums["outliers"] > priors.MOSTLY * sums["steps"]:  # Then they are the noise.
+    if is_lost(model):  # Then they are the noise.
         noise = new_noise(noise["n_sensors"][0], sums["outlier_squares"] / sums["outlier_weight"])
     elif schedule.steps > priors.SHIFTS[0]:
         least = min(priors.LEAST_DEVIATION**2, noise["inlier_variance"][0])
         noise = estimate_noise(noise, model.statistics, least)
     steps, nodes, (shifts, _, drift) = schedule.steps, graph.tally["nodes"][0], model.motion
     is_young, is_stuck = steps < priors.YOUNG, sums["stays"] > priors.MOSTLY * sums["steps"]
-    # Exact shifts vouch for places that have been seen only once.
-    is_crowded = 3 * nodes > steps > priors.YOUNG / 2 and (not len(shifts) or drift > priors.RARE)
+    # Exact returns vouch for places that have been seen only once, and exact shifts for some.
+    is_exact = (
+        len(shifts) and drift <= priors.RARE and sums["births"] < priors.MOSTLY * sums["steps"]
+    )
+    is_exact = is_exact or sums["returns"] > priors.MISS * sums["steps"]
+    is_crowded = 3 * nodes > steps > priors.YOUNG / 2 and not is_exact
     is_unfit = is_lost(model) or is_stuck or is_crowded or nodes < 2 or not is_distinct(noise, 1)
     has_changed = steps <= priors.SHIFTS[0] or (setback > priors.SETBACK and not is_young)
     is_jumpy = steps > priors.SHIFTS[0] and sums["jumps"] > priors.LIKELY * sums["steps"]

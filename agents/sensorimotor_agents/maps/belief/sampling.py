@@ -35,6 +35,7 @@ class Hmm(NamedTuple):
     look_of: Array  # each state's look
     shares: Array  # its share of the steps, by which a jump lands there
     jumps: Array  # the chance of a jump, shape (states + 1, actions)
+    tries: Array  # of each action, likewise
     clones: tuple[Array, ...]  # a table of each look's states
     outgoing: tuple[Array, ...]  # of the targets and chances of each source and action
     incoming: tuple[Array, ...]  # of the sources and chances of each target and action
@@ -149,11 +150,15 @@ def _draw(hmm: Hmm, lattice: Lattice, path: Array, sums: Sums, key: Array) -> in
         has_room = found + ends[t] - ends[t + 1] <= len(sums.overlaps)
         if has_room and uniform(key[0], 2 * t + 1) * visits < priors.MERGE_SAMPLES:
             sums.samples[state] += 1
+            then = hmm.actions[t + 1] if t + 1 < len(path) else START
             for rival in range(ends[t + 1], ends[t]):
                 other, ratio = states[rival], values[rival] / values[entry]
                 if other != state and (ratio > priors.RELATED or weights[other] > 0):
                     odds = (weights[other] + jump * hmm.shares[other]) / prior
-                    mixed = (1 + odds) * (1 + ratio * hmm.shares[other] / hmm.shares[state])
+                    share = (
+                        hmm.tries[other, then] / max(hmm.tries[state, then], 1) * (then != START)
+                    )
+                    mixed = (1 + odds) * (1 + ratio * share)
                     row, found = sums.overlaps[found], found + 1
                     row[0], row[1], row[2] = state, other, math.log(mixed / (1 + odds * ratio))
         _spread(hmm, lattice, source, action, 0)

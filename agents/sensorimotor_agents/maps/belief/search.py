@@ -23,18 +23,22 @@ def score_of(fit: Fit | None) -> float:
 def refine(
     data: Data,
     fit: Fit,
-    rival: float = -math.inf,
+    other: Fit | None = None,
     passes: int = priors.PASSES,
     cost: float = math.inf,
 ) -> Fit:
-    """Runs EM, with merges, while the fit gains much or may yet overtake a rival's score."""
+    """Runs EM, with merges, while the fit gains much or may yet overtake the other."""
     if (len(fit.look_of) + 1) * data.n_actions > priors.MOST_PAIRS:
         return fit._replace(score=-math.inf)
+    rival, states = (other.score, len(other.look_of)) if other else (-math.inf, 0)
     best = fit = em_step(data, fit, cost)
     for step in range(1, passes):
         before, fit = fit.score, em_step(data, fit.merged(), cost)
         best = max(best, fit, key=score_of)
-        if step > 1 and (fit.score - before) * priors.PATIENCE < abs(fit.score - rival) < math.inf:
+        # New states that merges have spared, and that are close behind, need time to settle.
+        is_promising = len(fit.look_of) > states and 0 < rival - fit.score < margin(data)
+        is_slow = (fit.score - before) * priors.PATIENCE < abs(fit.score - rival) < math.inf
+        if step > 1 and is_slow and not is_promising:
             break
     return best
 
@@ -43,7 +47,7 @@ def search_states(data: Data, fit: Fit, tally: Array) -> Fit:
     """Adds looks and clones to a fit in map units, for as long as that raises the score."""
     limit = int(tally["max_nodes"][0])
     if more := proposals.add_states(data, fit, limit - len(fit.look_of)):
-        fit = max(fit, refine(data, more, fit.score), key=score_of)
+        fit = max(fit, refine(data, more, fit), key=score_of)
     first, last = (partial(splitting.split_states, mixing=mixing) for mixing in priors.MIXING)
     turn = refusals = 0
     for _ in range(priors.ROUNDS):
@@ -51,7 +55,7 @@ def search_states(data: Data, fit: Fit, tally: Array) -> Fit:
         share = max(fit.looks.noise["misread_share"][0], priors.MISREAD_SHARE)
         looks = fit.looks._replace(noise=changed(fit.looks.noise, misread_share=share))
         split = (first, splitting.split_blocks, last)[turn % 3](data, fit._replace(looks=looks))
-        found = split and refine(data, split, fit.score)
+        found = split and refine(data, split, fit)
         gain = score_of(found) - fit.score
         if found and len(found.look_of) > min(limit, len(data.kinds) // priors.STEPS_A_NODE[1]):
             if gain > priors.MARGIN and len(found.look_of) > limit:
@@ -101,15 +105,19 @@ def _candidates(data: Data, fit: Fit, limit: int) -> Iterator[tuple[Proposer, Fi
             way = partial(proposals.dead_reckon, motion=scaled.motion)
             yield (again := tried(way, gains=scaled.looks.gains, noise=scaled.looks.noise))
             start = again[1] if score_of(again[1]) > start.score + margin(data) else None
-    yield tried(
-        proposals.cluster, gains=fit.looks.gains / (4 * squared_radius(fit.looks.noise)) ** 0.5
-    )
+    # Under the gains learned so far, a smooth world's cells would grow ever flatter.
+    gains = fit.looks.gains / math.sqrt(4 * squared_radius(fit.looks.noise))
+    own = partial(proposals.cluster, gains=gains, limit=limit)
+    yield own, _assess(data, own(data), len(data.kinds))
     # From a radius that holds all readings, down to one that no sensor could resolve.
     radius, top, declines = 2 * math.hypot(*data.spreads / data.gauges), -math.inf, 0
     while radius > math.hypot(*data.floors / data.gauges) and declines < priors.PATIENCE:
-        yield (rung := tried(proposals.cluster, gains=1 / data.gauges / radius))
-        if rung[1]:
-            top, declines = (rung[1].score, 0) if rung[1].score > top else (top, declines + 1)
+        rung = partial(proposals.cluster, gains=1 / data.gauges / radius, limit=limit)
+        if not (clusters := rung(data)):
+            return
+        yield rung, (found := _assess(data, clusters))
+        if found:
+            top, declines = (found.score, 0) if found.score > top else (top, declines + 1)
         radius /= 2
 
 
@@ -120,7 +128,7 @@ def _assess(data: Data, fit: Fit | None, steps_a_node: int = priors.STEPS_A_NODE
     """
     if fit is None or not (kept := proposals.repeated_looks(data, fit)):
         return None
-    found = refine(data, kept, -math.inf, 4 if len(fit.motion.shifts) else 2, priors.MOST_LINK_COST)
+    found = refine(data, kept, None, 4 if len(fit.motion.shifts) else 2, priors.MOST_LINK_COST)
     most = len(fit.path) / steps_a_node if steps_a_node else math.inf
     # Dead reckoning leaves many looks that EM will merge.
     spare = steps_a_node / priors.STEPS_A_NODE[1] if len(fit.motion.shifts) else 1

@@ -32,13 +32,18 @@ def nearest_two(means: Array, gains: Array, points: Array) -> Array:
     return found
 
 
-def find_clusters(points: Array, chosen: Array, gains: Array, limit: int, least: int) -> Array:
+def find_clusters(
+    points: Array, chosen: Array, gains: Array, limit: int, least: int, most: int | None = None
+) -> Array:
     """Sequential k-means, with a new cluster for each chosen point that is further than 1 from all.
 
-    Returns the means of the clusters that have `least` points, or of the `limit` largest.
+    Returns the means of the clusters that have `least` points, or of the `limit` largest. It gives
+    up, and returns none, if there are more than `most` in all.
     """
     graph, first = new_graph(points[chosen.argmax()], gains, np.ones(1), len(points)), 0
     while first < len(points):
+        if graph.tally["nodes"][0] > (most or len(points)):
+            return graph.vectors[:0]
         graph = with_room(graph)
         first = _lead(graph, points, chosen, first)
     sizes = np.where(graph.nodes["id"] == NONE, 0, graph.nodes["wins"])
