@@ -16,7 +16,7 @@ from scipy import ndimage
 import sensorimotor_agents as sa
 from sensorimotor_gym import World, WorldEnv, generate_maze
 
-SEEDS = range(3000, 3003)
+SEEDS = range(4000, 4003)
 UNBROKEN = {"task": "explore", "max_episode_steps": -1}
 WALLS = {"sensor": "walls", "noise_variance": 0}
 FIRST_PERSON = {"motion": "turning", "noise_probability": 1, "noise_variance": 0.01}
@@ -160,7 +160,7 @@ def _no_shifts(origins: np.ndarray, *_: Any) -> tuple[np.ndarray, float]:
 
 # part: (what is replaced to turn it off, the case that it is for)
 PARTS: dict[str, tuple[dict[str, Any], Case]] = {
-    "splitting states": ({"belief.splitting.split_states": _nothing}, LOOK_ALIKES[0]),
+    "splitting states": ({"belief.splitting.split_states": _nothing}, LOOK_ALIKES[4]),
     "splitting blocks": ({"belief.splitting.split_blocks": _nothing}, LOOK_ALIKES[6]),
     "merging": ({"belief.estimation.Fit.merged": _same}, LOOK_ALIKES[0]),
     "adding states": (
@@ -221,9 +221,8 @@ def run(case: Case, seeds: range, changes: dict[str, Any], jobs: int) -> np.ndar
 
 
 def table(cases: list[Case], seeds: range, jobs: int) -> None:
-    print(
-        "| World | Steps | Purity | Bayes limit | Link error | Links found | Nodes a state | Seconds |"
-    )
+    names = "Purity | Bayes limit | Link error | Links found | Nodes a state | Seconds"
+    print(f"| World | Steps | {names} |")
     print("|---" * 8 + "|")
     for case in cases:
         rows = run(case, seeds[:1] if case.steps >= 500_000 else seeds, {}, jobs)

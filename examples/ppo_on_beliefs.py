@@ -1,4 +1,4 @@
-"""Among look-alikes, trains PPO on readings and on a map's belief, and RecurrentPPO. Needs `sb3`."""
+"""Among look-alikes, trains PPO on readings and on a belief, and RecurrentPPO. Needs `sb3`."""
 
 import argparse
 

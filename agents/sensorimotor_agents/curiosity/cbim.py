@@ -55,7 +55,7 @@ from sensorimotor_gym.settings import guard_settings
 T = TypeVar("T")
 
 _LEARN_AND_CHOOSE = OBSERVE | LEARN | CHOOSE
-MAX_CONTEXT = 16_384
+MAX_CONTEXT, MAX_SENSORS = 16_384, 4096
 _MOST_ONE_HOT = 256
 """Where contexts would pass their limit, a motor with more levels is written as two digits."""
 
@@ -123,6 +123,11 @@ class CBIM(Agent):
         seed: int | None = None,
     ) -> None:
         super().__init__(env, motor_bins, seed)
+        if self.sensors.size > MAX_SENSORS:
+            raise ValueError(
+                f"an observation has {self.sensors.size} values, and a curious agent's limit is "
+                f"{MAX_SENSORS}; reduce it with a wrapper such as ResizeObservation"
+            )
         self.window = check_integer("window", window, 1, 64)
         self.history_size = check_integer("history_size", history_size, 1, 10**8)
         self.regions: Regions = check_part("regions", regions or GasRegions())

@@ -1,6 +1,6 @@
 """What a map expects to see next."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -23,7 +23,11 @@ def expected_observations(
 
     chances, (sources, links) = belief.tocoo(), live_links(graph)
     rows, size = live_slots(graph)[chances.col], len(graph.nodes)
-    outcomes = [np.arange(size), np.arange(size), np.ones(size)]  # First a row for each stay.
+    outcomes: list[Any] = [
+        np.arange(size),
+        np.arange(size),
+        np.ones(size),
+    ]  # First a row for each stay.
     if actions is not None and len(links):
         pairs, pair_of_link = np.unique(pair_keys(sources, links["action"]), return_inverse=True)
         wanted = pair_keys(rows, actions[chances.row])

@@ -1,6 +1,6 @@
 """The way from one node of a map to another."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -33,13 +33,13 @@ def find_route(graph: Graph, start: int, goals: Array) -> Route:
     order = np.argsort(tries, kind="stable")
     keys, firsts = np.unique((sources * size + links["target"])[order], return_index=True)
     ends = np.array(np.divmod(keys, size), np.int32)
-    costs = csr_array((tries[order[firsts]], (ends[0], ends[1])), (size, size))
-    distances, before = csgraph.dijkstra(costs, indices=start, return_predecessors=True)
-    slots = [int(goals[distances[goals].argmin()])]
-    if np.isinf(distances[slots[0]]):
+    costs: Any = csr_array((tries[order[firsts]], (ends[0], ends[1])), (size, size))
+    distances, before = csgraph.dijkstra(costs, True, [start], True)
+    slots = [int(goals[distances[0, goals].argmin()])]
+    if np.isinf(distances[0, slots[0]]):
         raise ValueError("the map knows no way from that observation to the goal")
     while slots[-1] != start:
-        slots.append(int(before[slots[-1]]))
+        slots.append(int(before[0, slots[-1]]))
     path = np.array(slots[::-1])
     taken = order[firsts[np.searchsorted(keys, path[:-1] * size + path[1:])]]
     return Route(graph.nodes["id"][path].tolist(), links["action"][taken].tolist())

@@ -12,7 +12,8 @@ FINEST = 1e-40
 """In smaller units, the squared distance to the largest reading allowed would overflow."""
 _CLEAR_GAP = 5.0
 """Readings nearly repeat if places are this many times further apart than the repeats."""
-_MOST_MEDIANS, _BLOCK, _WHITE = 4096, 16, 0.85
+_MOST_MEDIANS = _MOST_SENSORS = 4096
+_BLOCK, _WHITE = 16, 0.85
 _GLITCH_RANGES = 30
 """A spike this many times a sensor's whole range is no place."""
 _NODE_REACH = 0.6
@@ -132,6 +133,8 @@ def _repeated(points: Array) -> Array:
 
 def squared_distances(points: Array) -> Array:
     """Returns the squared distance between each pair of points."""
+    if (stride := -(-points.shape[1] // _MOST_SENSORS)) > 1:  # Some of a picture's pixels will do.
+        return squared_distances(points[:, :: stride | 1]) * (stride | 1)
     # einsum rather than BLAS, whose rounding depends on the number of threads.
     norms = np.square(points).sum(axis=1)
     products = np.einsum("ik,jk->ij", points, points)

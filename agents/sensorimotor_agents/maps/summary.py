@@ -39,7 +39,7 @@ def describe_size(learner: GraphView) -> str:
 
     if not learner.n_nodes:
         return f"{type(learner).__name__} has learned nothing yet."
-    graph = nx.Graph(learner.links[:, :2].tolist())
+    graph: nx.Graph[int] = nx.Graph(learner.links[:, :2].tolist())
     graph.add_nodes_from(learner.node_ids.tolist())
     pieces = nx.number_connected_components(graph)
     size = f"{_count(learner.n_nodes, 'node')} and {_count(learner.n_links, 'link')}"

@@ -47,7 +47,7 @@ def sync_model(archive: Archive, learner: Any) -> None:
     sums = model.statistics.view(np.float64)
     archive.sync("resume/review/statistics", sums)
     require(
-        not (np.delete(sums, STATISTICS.names.index("log_likelihood")) < 0).any(),
+        not (np.delete(sums, STATISTICS.descr.index(("log_likelihood", "<f8"))) < 0).any(),
         "a sum is negative",
     )
     if pixels:

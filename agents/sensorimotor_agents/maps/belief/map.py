@@ -57,6 +57,7 @@ class BeliefMap(SensorimotorMap):
     _kernel = learning.follow
 
     def __post_init__(self) -> None:
+        self._changes: tuple[tuple[int, int], ChangeModel] | None
         if self.resolution is not None:
             self.resolution = check_positive("resolution", self.resolution)
         super().__post_init__()
@@ -189,7 +190,7 @@ class BeliefMap(SensorimotorMap):
         super()._forget()
         self._schedule, self._kept = review.Schedule(), Recent(0)
         self._sketcher: Sketcher | None = None
-        self._changes: tuple[tuple[int, int], ChangeModel] | None = None
+        self._changes = None
 
     def _is_routine(self) -> bool:
         return self._schedule.check > self._schedule.steps + 1 and self._graph is not None

@@ -52,7 +52,8 @@ def fitting_shifts(
 ) -> tuple[Array, Array]:
     """Says of each move whether its own shift fits it within a square, and whether any does."""
     fits = squared_lengths(ends - origins - changes_of(shifts, origins), gains) < square
-    return (fits & (np.arange(len(shifts))[:, None] == actions)).any(axis=0), fits.any(axis=0)
+    own = fits & (np.arange(len(shifts))[:, None] == actions)
+    return own.sum(axis=0) > 0, fits.sum(axis=0) > 0
 
 
 def fit_motion(origins: Array, ends: Array, actions: Array, gains: Array, doubt: float) -> Motion:

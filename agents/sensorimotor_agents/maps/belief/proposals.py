@@ -42,7 +42,9 @@ def cluster(data: Data, gains: Array, limit: int, least: int = 2) -> Fit | None:
         return None
     sample, sensors = data.readings[data.kinds == FRESH][-priors.SAMPLE :], np.count_nonzero(gains)
     misses = squared_lengths(sample - means[nearest_two(means, gains, sample)[:, 0]], gains)
-    noise = new_noise(sensors, np.median(misses) / sensors + 1e-99, max(misses.mean(), 1) / sensors)
+    noise = new_noise(
+        int(sensors), np.median(misses) / sensors + 1e-99, max(misses.mean(), 1) / sensors
+    )
     looks = new_looks(data, means, np.full(len(means), noise["inlier_variance"] / 2), gains, noise)
     return Fit(looks.nearest[:, 0].copy(), np.arange(len(means)), looks, no_motion(len(gains)))
 
@@ -116,7 +118,7 @@ def reckon_from_steps(data: Data, limit: int, most_variance: float = math.inf) -
     motion = Motion(
         shifts, outcomes, np.full(1, max(variance / math.sqrt(len(steps)), priors.RARE))
     )
-    settings = gains / math.sqrt(square), new_noise(sensors, variance), motion, limit
+    settings = gains / math.sqrt(square), new_noise(int(sensors), variance), motion, limit
     return dead_reckon(data, *settings) if variance < most_variance else None
 
 

@@ -10,7 +10,7 @@ from sensorimotor_agents.maps.belief import priors, proposals, search
 from sensorimotor_agents.maps.belief.emission import changed, estimate_noise, is_distinct, new_noise
 from sensorimotor_agents.maps.belief.estimation import Fit
 from sensorimotor_agents.maps.belief.model import Model
-from sensorimotor_agents.maps.belief.motion import fit_motion
+from sensorimotor_agents.maps.belief.motion import OTHER, fit_motion
 from sensorimotor_agents.maps.graph.links import link_shares, live_links, pair_keys
 from sensorimotor_agents.maps.graph.nodes import Graph, live_slots
 from sensorimotor_agents.maps.regression import distinct
@@ -83,7 +83,7 @@ def diagnose(
         looks=bool(has_changed or (is_unfit and not schedule.rests)),
         clones=not schedule.rests and _has_forks(graph),
     )
-    schedule.is_splitting = doubts.clones and not schedule.failures and graph.nodes["value"].any()
+    schedule.is_splitting = doubts.clones and not schedule.failures and any(graph.nodes["value"])
     schedule.log_likelihood, schedule.rests = mean, max(schedule.rests - 1, 0)
     return model._replace(noise=noise, statistics=np.zeros_like(model.statistics)), doubts
 
@@ -185,6 +185,6 @@ def updated(graph: Graph, model: Model, refits_motion: bool) -> Model:
     sure = np.flatnonzero(sure)[:: len(sure) // priors.SAMPLE + 1]
     doubt = float(graph.nodes["variance"][ends[:, sure]].sum()) / max(2 * len(sure), 1)
     origins, targets = graph.vectors[ends[:, sure]]
-    return model._replace(
-        motion=fit_motion(origins, targets, links["action"][sure], graph.gains, doubt)
-    )
+    motion = fit_motion(origins, targets, links["action"][sure], graph.gains, doubt)
+    motion.outcomes[OTHER] += misses * bool(len(motion.shifts))  # Slips are among the other links.
+    return model._replace(motion=motion._replace(outcomes=motion.outcomes / motion.outcomes.sum()))

@@ -71,7 +71,8 @@ def search_states(data: Data, fit: Fit, tally: Array) -> Fit:
 
 def search_looks(data: Data, fit: Fit, limit: int) -> Fit:
     """Returns a fit with other looks if those explain the latest steps better, clones aside."""
-    window = data.latest(max(priors.SAMPLE, priors.STEPS_A_LOOK * len(fit.looks.means)))
+    least = priors.SAMPLE if is_distinct(fit.looks.noise, 1) else priors.LATEST // 2
+    window = data.latest(max(least, priors.STEPS_A_LOOK * len(fit.looks.means)))
     tried = _candidates(window, fit, limit)
     proposer, best = max(tried, key=lambda pair: score_of(pair[1]))
 
@@ -98,8 +99,12 @@ def _candidates(data: Data, fit: Fit, limit: int) -> Iterator[tuple[Proposer, Fi
         proposer = partial(way, limit=limit, **settings)
         return proposer, _assess(data, proposer(data))
 
-    yield (raw := tried(proposals.reckon_from_steps))
-    for start in (raw[1], fit._replace(path=fit.path[-len(data.kinds) :], score=-math.inf)):
+    raw = proposals.reckon_from_steps(data, limit)
+    yield partial(proposals.reckon_from_steps, limit=limit), _assess(data, raw)
+    for start in (
+        _assess(data, raw, 0),
+        fit._replace(path=fit.path[-len(data.kinds) :], score=-math.inf),
+    ):
         # Better places give a better motion model, and that gives better places.
         while start and len((scaled := proposals.in_map_units(data, start)).motion.shifts):
             way = partial(proposals.dead_reckon, motion=scaled.motion)
