@@ -18,7 +18,7 @@ _CONTRAST = 0.1
 """A sensor that is this much less tied to movement than the best one tells nothing of places."""
 _EXPLAINED = 0.01
 """The share of a sensor's changes that actions or other sensors must explain, beyond chance."""
-_CLIPPED = 0.02
+_CLIPPED, _FINEST_QUANTUM = 0.02, 1e-5
 
 
 class Data(NamedTuple):
@@ -74,7 +74,9 @@ def prepare(
     kinds = np.full(len(actions), FRESH, np.int8)
     kinds[1:][~differs.any(axis=1, where=used) & (actions[1:] != START)] = REPEAT
     kinds[glitches] = GLITCH
-    floors = least_deviation * np.where(used, np.minimum(gauges, _quanta(readings[sample])), 0)
+    quanta = _quanta(readings[sample])  # Far finer ones than the changes are only rounding.
+    units = np.where(quanta > _FINEST_QUANTUM * gauges, np.minimum(gauges, quanta), gauges)
+    floors = least_deviation * np.where(used, units, 0)
     # Unlike the deviation, this stays small for a sensor that is nearly always the same.
     spreads = 1.25 * np.abs(readings[sample] - np.median(readings[sample], axis=0)).mean(axis=0)
     spreads = np.maximum(spreads, floors)

@@ -37,12 +37,12 @@ class Fit(NamedTuple):
         return self if self.heirs is None else self._replace(path=self.heirs[self.path], heirs=None)
 
 
-def em_step(data: Data, fit: Fit, most_cost: float = math.inf) -> Fit:
+def em_step(data: Data, fit: Fit, most_cost: float = math.inf, power: float = 1) -> Fit:
     """Scores the model of a fit by equation 5, draws a new path, and estimates its looks."""
     path, look_of, looks, motion, *_ = fit = fit.compact()
     states, visits = len(look_of), np.bincount(path).astype(float)
     counts = count_links(path, data.actions, states, data.n_actions)
-    *links, tries, n_links, _, _ = estimate_transitions(counts, states, data.n_actions)
+    *links, tries, n_links, _, _ = estimate_transitions(counts, states, data.n_actions, power=power)
     hmm = _as_hmm(data, fit, visits, tries, _with_motion(fit, links, data.n_actions))
     log_likelihood, sums = sample_path(hmm, path, new_keys(data.generator, 1))
     link_cost, used = math.log(states + 1), looks.gains > 0
@@ -128,7 +128,7 @@ def _heirs(hmm: Hmm, visits: Array, sums: Sums, link_costs: Array, look_costs: A
     for tries in hmm.tries.T[hmm.tries.sum(axis=0).argsort()[-priors.MOST_SHIFTS :]] + 1e-9:
         x, y = tries[lesser], tries[greater]
         losses = losses + x * np.log1p(y / x) + y * np.log1p(x / y)
-    losses -= np.where(own == new, link_costs[lesser], look_costs[lesser])
+    losses -= np.where(own == new, link_costs[lesser] + 1, look_costs[lesser])
     unlike = np.flatnonzero((own != new) & (losses < 0))
     blur = (
         squared_lengths(means[own[unlike]] - means[new[unlike]], scale) / noise["inlier_variance"]

@@ -291,6 +291,6 @@ class BeliefMap(SensorimotorMap):
         latest = Renumbering(renamed, steps.streams, ids[new])
         self._renumbering = self._renumbering.then(latest).among(ids)
         self._restarts, self._revisions = self._restarts + is_young, self._revisions + 1
-        state._place, self._schedule.log_likelihood = None, -math.inf
+        state._place = None
         readings, actions = (own[-priors.RELOCATION :] for own in steps.apart(state._key)[1])
         self._run(state, readings, actions, np.empty_like(actions))

@@ -39,6 +39,7 @@ MOST_LINK_COST = 0.5  # for each try, in comparing looks, which random outcomes 
 MARGIN = 10.0  # that a change must gain, since a score comes from a sampled path
 STEP_MARGIN = 0.005  # that it must gain at each step, to be worth pursuing further
 CLONE_GAIN = 0.1  # the share of its cost that a clone must earn at once; EM finds the rest
+SHARPENING = 3  # the power to which a promising proposal's chances are raised, between passes
 MIXING = 0.3, 0.05  # how often a link forgets its clone, at the start of a split
 MOSTLY = 0.75  # the share of steps from which births, outliers or stays are not the exception
 GROWTH, FEW_BIRTHS = 0.03, 100  # the share and the number of births that may mean a sensor drifts

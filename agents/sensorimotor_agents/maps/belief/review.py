@@ -60,7 +60,7 @@ def diagnose(
     sums, noise = model.statistics[0], model.noise
     mean = sums["log_likelihood"] / max(sums["steps"], 1) + log_unit
     setback = (schedule.log_likelihood - mean) / math.sqrt(len(graph.gains))
-    if is_lost(model):  # Then they are the noise.
+    if is_lost(model) and sums["outlier_squares"] > 0:  # Then they are the noise.
         noise = new_noise(noise["n_sensors"][0], sums["outlier_squares"] / sums["outlier_weight"])
     elif schedule.steps > priors.SHIFTS[0]:
         least = min(priors.LEAST_DEVIATION**2, noise["inlier_variance"][0])
@@ -133,7 +133,9 @@ def better_fit(
     if spacing:  # A cluster's mean trails the path through it, so it is longer than its radius.
         found = proposals.cluster(data, used * priors.TRAILING / spacing, limit, 1)
         return found and (
-            proposals.in_map_units(data, found, priors.TRAILING**2),
+            proposals.in_map_units(
+                data, found, (priors.TRAILING * priors.MOSTLY / priors.REACH) ** 2
+            ),
             _slots(data, graph, model),
         )
     # So few steps give every map much the same score, but exact shifts speak for themselves.

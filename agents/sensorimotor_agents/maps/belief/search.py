@@ -32,7 +32,10 @@ def refine(
         return fit._replace(score=-math.inf)
     rival, states = (other.score, len(other.look_of)) if other else (-math.inf, 0)
     best = fit = em_step(data, fit, cost)
+    is_promising = False
     for step in range(1, passes):
+        if is_promising:  # EM is slow to let a false fork die, so it gets a push.
+            fit = em_step(data, fit.merged(), cost, priors.SHARPENING)._replace(score=fit.score)
         before, fit = fit.score, em_step(data, fit.merged(), cost)
         best = max(best, fit, key=score_of)
         # New states that merges have spared, and that are close behind, need time to settle.

@@ -44,9 +44,16 @@ class Transitions(NamedTuple):
 
 
 def estimate_transitions(
-    counts: Counts, n_states: int, n_actions: int, discount: float = priors.DISCOUNT
+    counts: Counts,
+    n_states: int,
+    n_actions: int,
+    discount: float = priors.DISCOUNT,
+    power: float = 1,
 ) -> Transitions:
-    """Equation 8: finds by EM what each action does itself, and how often it slips into another."""
+    """Equation 8: finds by EM what each action does itself, and how often it slips into another.
+
+    A `power` above 1 sharpens each action's own outcomes.
+    """
     pairs, targets, uses, _ = counts
     size, (sources, actions) = (n_states + 1) * n_actions, np.divmod(pairs, n_actions)
     tries, own = np.bincount(pairs, uses, size), uses.astype(float)
@@ -72,6 +79,10 @@ def estimate_transitions(
             break
     totals = np.bincount(pairs, own, size)[pairs] + priors.CONCENTRATION
     direct, n_links = np.maximum(own - discount, 0) / totals, np.bincount(pairs, own > 0.5, size)
+    direct = (
+        direct**power
+        * (np.bincount(pairs, direct) / (np.bincount(pairs, direct**power) + 1e-300))[pairs]
+    )
     strongest, by_chance = np.zeros(len(edges), np.int64), np.argsort(direct, kind="stable")
     strongest[edge[by_chance]] = actions[by_chance]
     links = [pairs, targets, (1 - slip) * direct]
