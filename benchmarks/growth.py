@@ -58,6 +58,39 @@ def growth(mazes: list[Path] | None) -> None:
         span = f"{steps:,} to {10 * steps:,}"
         row(name, span, f"{long / short:.1f}", verdict(11, long <= 11 * short))
 
+    table("BeliefMap on awkward streams", "Steps", "Nodes", "µs a step")
+    for name, (stream, steps) in AWKWARD.items():
+        columns = []
+        for count in (steps, 10 * steps):
+            learner = sa.BeliefMap()
+            took = seconds(partial(learner.fit, *stream(np.random.default_rng(7), count)), 1)
+            columns.append([f"{count:,}", f"{learner.n_nodes:,}", f"{took / count * 1e6:.1f}"])
+        row(name, *map(" and ".join, zip(*columns, strict=True)))
+
+
+def _random_outcomes(rng: np.random.Generator, steps: int) -> tuple[Any, ...]:
+    return rng.integers(8, size=(steps, 2)), rng.integers(1000, size=steps)
+
+
+def _short_episodes(rng: np.random.Generator, steps: int) -> tuple[Any, ...]:
+    actions = rng.integers(4, size=steps)
+    moves = np.array([[0, 1], [0, -1], [1, 0], [-1, 0]])[np.roll(actions, 1)].reshape(-1, 4, 2)
+    moves[:, 0] = rng.integers(158, size=(len(moves), 2))
+    return moves.cumsum(axis=1).reshape(-1, 2), actions, np.arange(steps) % 4 == 0
+
+
+def _many_symbols(rng: np.random.Generator, steps: int) -> tuple[Any, ...]:
+    actions = rng.integers(4, size=steps)
+    places = np.cumsum(np.array([1, -1, 63, -63])[np.roll(actions, 1)]) % 4000
+    return np.eye(4000, dtype=np.uint8)[places], actions
+
+
+AWKWARD = {
+    "1,000 actions with random outcomes": (_random_outcomes, 20_000),
+    "four-step episodes on a large floor": (_short_episodes, 40_000),
+    "4,000 one-hot symbols": (_many_symbols, 3000),
+}
+
 
 def cross(agent: sa.MapAgent, layout: Any) -> None:
     """Sends an agent that has explored a maze from its first cell to its last."""

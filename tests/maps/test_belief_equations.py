@@ -9,7 +9,7 @@ from scipy import stats
 from references import dense_baum_welch, dense_filter
 from sensorimotor_agents import BeliefMap, paper_walk, random_walk
 from sensorimotor_agents.core.streams import START
-from sensorimotor_agents.maps.belief import emission, estimation, priors, review, splitting
+from sensorimotor_agents.maps.belief import emission, estimation, priors, refitting, splitting
 from sensorimotor_agents.maps.belief.motion import JUMP, STAY, fit_shifts
 from sensorimotor_agents.maps.belief.sampling import sample_path
 from sensorimotor_agents.maps.belief.transitions import count_links, estimate_transitions
@@ -78,7 +78,7 @@ def test_a_sampled_path_has_the_likelihood_and_the_posterior_of_the_dense_model(
     m, readings = BeliefMap().fit(*walk.stream), walk.observations[:, None] * 1.0
     data = prepare(readings, np.append(START, walk.actions[:-1]), priors.LEAST_DEVIATION)
     data = data._replace(kinds=np.full_like(data.kinds, FRESH))
-    fit = review._present_fit(data, m._graph, m._model)[0].compact()
+    fit = refitting.present_fit(data, m._graph, m._model)[0].compact()
     count, looks = len(fit.look_of), fit.looks
     assert count > 4
     *links, tries = estimate_transitions(count_links(fit.path, data.actions, count, 4), count, 4)[

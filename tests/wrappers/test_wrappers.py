@@ -10,12 +10,15 @@ from stable_baselines3.common.env_checker import check_env
 from sensorimotor_agents import (
     CBIM,
     TMGWR,
+    BeliefMap,
     CuriosityWrapper,
     GasRegions,
     MapWrapper,
     paper_walk,
+    purity,
     random_walk,
 )
+from sensorimotor_agents.maps.graph_view import layout_of
 from sensorimotor_gym.rendering.canvas import pygame
 from support import make, open_maze
 
@@ -182,3 +185,27 @@ def test_a_spec_goes_through_json_with_the_learners_settings():
 
     with pytest.raises(ValueError, match="Mine is not one of this project's classes"):
         gym.make(EnvSpec.from_json(MapWrapper(maze, Mine()).spec.to_json()))
+
+
+def test_the_belief_tells_look_alikes_apart_in_a_space_of_fixed_size():
+    room = make("SymbolRoom-v0", task="explore", max_episode_steps=-1)
+    env = MapWrapper(room, BeliefMap(), use_belief=True)
+    walk = random_walk(env, 20_000, seed=0)
+    assert all(belief in env.observation_space for belief in walk.observations[::50])
+    assert walk.observations.shape[1:] == (512,)
+    assert purity(walk.observations[-4000:].argmax(axis=1), walk.states[-4000:]) > 0.98
+    with pytest.raises(ValueError, match="either the estimate or the belief"):
+        MapWrapper(room, BeliefMap(), use_belief=True, use_estimate=True)
+
+
+def test_a_camera_is_mapped_as_by_fit_and_drawn_by_its_links():
+    env = MapWrapper(make("Maze7-camera-v0", render_mode="rgb_array"), BeliefMap())
+    walk = random_walk(env, 1200, seed=0)
+    np.testing.assert_equal(env.learner.links, BeliefMap().fit(*walk.stream).links)
+    points, by_links = layout_of(env.learner)
+    ends = points[np.searchsorted(env.learner.node_ids, env.learner.links[:, :2])]
+    assert by_links
+    assert np.linalg.norm(ends[:, 0] - ends[:, 1], axis=1).mean() < points.std() / 2
+    assert env.render().shape[1] > env.env.render().shape[1]
+    with pytest.raises(ValueError, match="a curious agent's limit is 4096"):
+        CBIM(env)

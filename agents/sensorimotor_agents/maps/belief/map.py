@@ -10,7 +10,7 @@ from sensorimotor_agents.core.interrupts import postponed_interrupt
 from sensorimotor_agents.core.sketching import Sketcher, new_sketcher
 from sensorimotor_agents.core.streams import START, Stream
 from sensorimotor_agents.maps.base import SensorimotorMap
-from sensorimotor_agents.maps.belief import installing, learning, priors, review
+from sensorimotor_agents.maps.belief import installing, learning, priors, refitting, review
 from sensorimotor_agents.maps.belief.emission import is_distinct
 from sensorimotor_agents.maps.belief.estimation import Fit
 from sensorimotor_agents.maps.belief.model import (
@@ -275,10 +275,10 @@ class BeliefMap(SensorimotorMap):
             steps = self._kept.by_stream()
             if data := prepare(*steps[:2], priors.LEAST_DEVIATION, not self._sketcher):
                 settings = self._schedule, doubts, self.resolution
-                if found := review.better_fit(data, graph, self._model, *settings):
+                if found := refitting.better_fit(data, graph, self._model, *settings):
                     self._install(state, steps, data, *found)
         graph = self._graph = installing.prune(graph_of(self), self._model.noise)
-        refits = not found and sums["jumps"][0] + sums["births"][0] > priors.MISS * sums["steps"][0]
+        refits = not found and sums["jumps"][0] + sums["births"][0] > priors.NEWS * sums["steps"][0]
         self._model = derived(graph, *review.updated(graph, self._model, refits)[:6])
 
     def _install(self, state: StreamState, steps: Steps, data: Data, fit: Fit, old: Array) -> None:

@@ -23,6 +23,8 @@ STEPS_A_NODE = (
     5,
 )  # the fewest for a new map, and for the present one, if places are not distinct
 TRAILING = 1.5  # the spacing of clusters along a path, in their radii
+HARD_CORE = 0.75  # the share of a given resolution within which no node is born
+FIRST_RADIUS = 0.15  # of the first clusters, as a share of the usual change
 
 # Priors on transitions
 CONCENTRATION = 0.3  # how many tries of an action the chance of a new outcome is worth
@@ -41,6 +43,11 @@ STEP_MARGIN = 0.005  # that it must gain at each step, to be worth pursuing furt
 CLONE_GAIN = 0.1  # the share of its cost that a clone must earn at once; EM finds the rest
 SHARPENING = 3  # the power to which a promising proposal's chances are raised, between passes
 MIXING = 0.3, 0.05  # how often a link forgets its clone, at the start of a split
+
+# Priors on what is unexplained
+CROWDED, RETURNS = 3, 0.02  # so few steps a node are too few, without this share of exact returns
+JUMPY, NEWS = 0.15, 0.02  # shares of jumps that call for dead reckoning, and for new shifts
+GATHERING = 3  # deviations by which a node's odd readings may exceed twice the usual
 MOSTLY = 0.75  # the share of steps from which births, outliers or stays are not the exception
 GROWTH, FEW_BIRTHS = 0.03, 100  # the share and the number of births that may mean a sensor drifts
 SETBACK = 1.0  # a fall of the mean log-likelihood, for each root of a sensor, that is a change
