@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import itertools
 import time
 from collections.abc import Callable
 from functools import partial
@@ -81,9 +82,9 @@ def registered(env_id: str, _: int) -> gym.Env:
     return gym.make(env_id, **UNBROKEN)
 
 
-def with_noise_sensor(seed: int) -> gym.Env:
-    rng = np.random.default_rng(seed)
-    return read(maze(seed), lambda place: np.append(place, rng.normal()))
+def with_battery(seed: int) -> gym.Env:
+    steps = itertools.count()
+    return read(maze(seed), lambda place: np.append(place, 100 - next(steps) / 500))
 
 
 class Case(NamedTuple):
@@ -101,8 +102,8 @@ def _random(name: str, world: Callable[[int], gym.Env], steps: int) -> Case:
 
 LOOK_ALIKES = [
     _random("room of four symbols", room, 5000),
-    _random("the same, 10% misread", partial(room, misreads=0.1), 50_000),
-    _random("the same, 5% misread, 10% slip", partial(room, misreads=0.05, slip=0.1), 50_000),
+    _random("the room, 10% misread", partial(room, misreads=0.1), 50_000),
+    _random("the room, 5% misread, 10% slip", partial(room, misreads=0.05, slip=0.1), 50_000),
     _random(
         "wall flags, 9×9, 5% misread",
         partial(blocks, side=9, sensor="walls", misread_probability=0.05),
@@ -131,7 +132,7 @@ LOOK_ALIKES = [
 POSITIONS = [
     Case("no noise", partial(maze, noise_variance=0)),
     Case("a fifth of readings noisy, variance 1/3", maze),
-    Case("the same, variance 4/3", partial(maze, noise_variance=4 / 3)),
+    Case("a fifth of readings noisy, variance 4/3", partial(maze, noise_variance=4 / 3)),
     Case("variance 1/3, 10% slip", partial(maze, slip_probability=0.1)),
     Case("every reading noisy, 1/3", partial(maze, noise_probability=1)),
     Case("every reading noisy, 4/3", partial(maze, noise_probability=1, noise_variance=4 / 3)),
@@ -174,13 +175,13 @@ PARTS: dict[str, tuple[dict[str, Any], Case]] = {
     "slips": ({"belief.priors.SLIP": 0}, LOOK_ALIKES[2]),
     "the motion model": (
         {"belief.motion.fit_shifts": _no_shifts, "belief.proposals.fit_shifts": _no_shifts},
-        POSITIONS[1]._replace(steps=1000),
+        Case("variance 1/3, after 1,000 steps", maze, 1000),
     ),
     "dead reckoning": ({"belief.proposals.dead_reckon": _nothing}, POSITIONS[4]),
     "pruning": ({"belief.installing.prune": _same}, POSITIONS[2]),
     "ignoring sensors": (
         {"sensors.informative": lambda readings, *_: np.ones(readings.shape[1], bool)},
-        Case("a third sensor of pure noise", with_noise_sensor),
+        Case("a draining battery as a third sensor", with_battery),
     ),
 }
 
@@ -228,9 +229,10 @@ def table(cases: list[Case], seeds: range, jobs: int) -> None:
         rows = run(case, seeds[:1] if case.steps >= 500_000 else seeds, {}, jobs)
         purity, limit = rows[np.argmin(rows[:, 0] - rows[:, 1]), :2]
         low, high = rows.min(axis=0), rows.max(axis=0)
+        seconds = float(f"{np.median(rows[:, 5]):.2g}")
         print(
             f"| {case.name} | {case.steps:,} | {purity:.1%} | {limit:.1%} | {high[2]:.3f} |",
-            f"{low[3]:.1%} | {low[4]:.2f} to {high[4]:.2f} | {np.median(rows[:, 5]):.2g} |",
+            f"{low[3]:.1%} | {low[4]:.2f} to {high[4]:.2f} | {seconds:g} |",
             flush=True,
         )
 

@@ -134,7 +134,7 @@ def _repeated(points: Array) -> Array:
 def squared_distances(points: Array) -> Array:
     """Returns the squared distance between each pair of points."""
     if (stride := -(-points.shape[1] // _MOST_SENSORS)) > 1:  # Some of a picture's pixels will do.
-        return squared_distances(points[:, :: stride | 1]) * (stride | 1)
+        return np.asarray(squared_distances(points[:, :: stride | 1]) * (stride | 1))
     # einsum rather than BLAS, whose rounding depends on the number of threads.
     norms = np.square(points).sum(axis=1)
     products = np.einsum("ik,jk->ij", points, points)
