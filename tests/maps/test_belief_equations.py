@@ -132,7 +132,7 @@ def test_slips_are_told_from_an_actions_own_links():
     np.testing.assert_allclose(chances[:160], true.reshape(160, 40), atol=0.06)
 
 
-@pytest.mark.parametrize(("variance", "noisy"), itertools.product([0.1, 0.4], [0.2, 1]))
+@pytest.mark.parametrize(("variance", "noisy"), list(itertools.product([0.1, 0.4], [0.2, 1])))
 def test_shifts_are_found_through_noise_and_walls(variance, noisy):
     walk = paper_walk(open_maze(variance=variance, noise_probability=noisy), 8000, 0)
     readings = walk.observations.astype(float)

@@ -109,3 +109,12 @@ def test_each_cell_of_a_slippery_lake_has_its_node(seed, one_hot):
     m = BeliefMap().fit(readings, walk.actions, walk.episode_starts)
     assert m.n_nodes == 16
     assert purity(m.predict(readings, walk.actions, walk.episode_starts), walk.observations) == 1
+
+
+@pytest.mark.parametrize("sensors", [6, 24])
+def test_many_sensors_that_mix_two_stray_coordinates(sensors):
+    mixing = np.random.default_rng(940).normal(size=(2, sensors))
+    m = BeliefMap().fit(TRAIN.observations @ mixing, TRAIN.actions)
+    assert purity(m.predict(TEST.observations @ mixing, TEST.actions), TEST.states) >= 0.98
+    assert m.n_nodes <= 1.1 * 195
+    assert "echoes of others" in m.summary()

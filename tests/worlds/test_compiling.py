@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from saved_files import FOLDER
+from saved_files import FOLDER, answers, load
 from sensorimotor_gym.compiling import Direct, kernel
 from sensorimotor_gym.compiling.backend import is_tested
 from support import ROOT, python
@@ -99,17 +99,19 @@ def test_only_tested_releases_get_the_internals():
     assert list(map(is_tested, versions)) == [True, True, False, False, False, False]
 
 
-def test_an_untested_numba_gives_the_same_answers_with_no_internals():
+def test_an_untested_numba_gives_the_same_answers_with_no_internals(tmp_path):
+    for name in ("TMGWR", "CBIM", "MapAgent"):
+        np.savez(tmp_path / name, **answers(name, load(name, FOLDER / f"{name}-1.npz")))
     script = """
 import sys
 from saved_files import *
 for name in ("TMGWR", "CBIM", "MapAgent"):
     found = answers(name, load(name, FOLDER / f"{name}-1.npz"))
-    for question, answer in released_answers(name).items():
+    for question, answer in np.load(f"{sys.argv[1]}/{name}.npz").items():
         np.testing.assert_allclose(found[question], answer, atol=1e-9)
 print([name for name in sys.modules if name.endswith(("compiling.internals", "compiling.public"))])
 """
-    done = python("-c", UNTESTED + script, cwd=FOLDER.parent)
+    done = python("-c", UNTESTED + script, str(tmp_path), cwd=FOLDER.parent)
     assert done.stdout == "['sensorimotor_gym.compiling.public']\n"
 
 

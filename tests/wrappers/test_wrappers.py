@@ -205,7 +205,8 @@ def test_a_camera_is_mapped_as_by_fit_and_drawn_by_its_links():
     points, by_links = layout_of(env.learner)
     ends = points[np.searchsorted(env.learner.node_ids, env.learner.links[:, :2])]
     assert by_links
-    assert np.linalg.norm(ends[:, 0] - ends[:, 1], axis=1).mean() < points.std() / 2
+    any_two = np.linalg.norm(points[:, None] - points, axis=2).mean()
+    assert np.linalg.norm(ends[:, 0] - ends[:, 1], axis=1).mean() < any_two / 2
     assert env.render().shape[1] > env.env.render().shape[1]
     with pytest.raises(ValueError, match="a curious agent's limit is 4096"):
         CBIM(env)

@@ -18,7 +18,9 @@ _CONTRAST = 0.1
 """A sensor that is this much less tied to movement than the best one tells nothing of places."""
 _EXPLAINED = 0.01
 """The share of a sensor's changes that actions or other sensors must explain, beyond chance."""
-_CLIPPED, _FINEST_QUANTUM = 0.02, 1e-5
+_MOST_QUANTITIES, _MIXED = 8, 0.25
+"""Sensors mix so few quantities if those give each change to within this share of the usual one."""
+_CLIPPED, _FINEST_QUANTUM, _NEARLY = 0.02, 1e-5, 0.7
 
 
 class Data(NamedTuple):
@@ -71,6 +73,9 @@ def prepare(
     used |= not changes[:, used].any()
     gauges = np.full(len(used), np.inf)
     gauges[used] = sensor_gauges(changes[:, used])
+    if screens:
+        used &= ~_redundant((readings[sample] - readings[sample - 1]) / gauges)
+        gauges[~used] = np.inf
     kinds = np.full(len(actions), FRESH, np.int8)
     kinds[1:][~differs.any(axis=1, where=used) & (actions[1:] != START)] = REPEAT
     kinds[glitches] = GLITCH
@@ -111,6 +116,24 @@ def informative(readings: Array, actions: Array, steps: Array) -> Array:
         used |= contrasts + 2 * errors > contrasts.max() / 2  # It is not known to be far behind.
         used |= _go_with(changes, used) | _go_with(np.abs(changes), used)
     return np.asarray(used | np.isinf(scale))
+
+
+def _redundant(changes: Array) -> Array:
+    """Says which sensors only mix a few others, which are chosen as by a pivoted QR.
+
+    Many such sensors would count one stray reading many times over, as if it were a new place.
+    """
+    left, spare = changes.copy(), changes.any(axis=0)
+    for _ in range(
+        min(_MOST_QUANTITIES, spare.sum() // 3, len(np.unique(changes[:, spare][:, 0])) // 4)
+    ):
+        sizes = np.square(left).sum(axis=0)
+        pivot = np.argmax(sizes > _NEARLY * sizes.max())  # The same one, as more steps come.
+        direction, spare[pivot] = left[:, pivot] / np.linalg.norm(left[:, pivot]), False
+        left -= np.outer(direction, direction @ left)
+        if np.median(np.abs(left).max(axis=0)[spare]) < _MIXED:
+            return np.asarray(spare & (np.abs(left).max(axis=0) < 1))
+    return np.zeros_like(spare)
 
 
 def _follows(values: Array, actions: Array) -> Array:

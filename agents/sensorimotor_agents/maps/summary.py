@@ -59,7 +59,9 @@ def describe_findings(graph: Graph, findings: Findings) -> list[str]:
         numbers = np.flatnonzero(ignored).tolist()
         sensors = _count(len(numbers), "sensor")
         names = ", ".join(map(str, numbers[:_MOST_NAMED])) + ", ..." * (len(numbers) > _MOST_NAMED)
-        lines.append(f"It ignores {sensors} as noise or drift ({names}, counting from 0).")
+        lines.append(
+            f"It ignores {sensors} as noise, drift or echoes of others ({names}, counting from 0)."
+        )
     else:
         lines.append("It uses every sensor.")
     lines.append(f"It takes {noise_share:.1%} of the readings for glitches, strays or misreads.")

@@ -43,6 +43,7 @@ STEP_MARGIN = 0.005  # that it must gain at each step, to be worth pursuing furt
 CLONE_GAIN = 0.1  # the share of its cost that a clone must earn at once; EM finds the rest
 SHARPENING = 3  # the power to which a promising proposal's chances are raised, between passes
 MIXING = 0.3, 0.05  # how often a link forgets its clone, at the start of a split
+TWIST, HOPS = 0.2, 4  # how often it swaps it, if it is within so many links of a join and a fork
 
 # Priors on what is unexplained
 CROWDED, RETURNS = 3, 0.02  # so few steps a node are too few, without this share of exact returns
@@ -70,6 +71,7 @@ SAMPLE, STEPS_A_LOOK = 2048, 64  # the fewest steps on which looks are compared,
 HYPOTHESES_A_STEP, SPARE_HYPOTHESES = 32, 2**16  # kept while a path is sampled
 MERGE_SAMPLES, RELATED = 100, 1e-3  # visits at which a state meets rivals this likely
 EM_STEPS, PASSES, RESTARTS = 20, 12, 6  # of an inner EM, for a proposal, and for a block's split
-PATIENCE, ROUNDS, MOST_RESTS = 3, 40, 2  # refusals that end a search, its proposals, reviews off
+PATIENCE = 3  # passes or radii within which a proposal must look like paying
+ROUNDS, MOST_RESTS = 40, 2  # the most proposals of a search, and reviews in a row without one
 LATEST = 2**15  # steps from which changes are learned, and by which a summary judges
 RELOCATION = 200  # the latest steps from which a stream finds its place on a rebuilt map

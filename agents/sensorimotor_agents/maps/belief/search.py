@@ -51,25 +51,29 @@ def search_states(data: Data, fit: Fit, tally: Array) -> Fit:
     limit = int(tally["max_nodes"][0])
     if more := proposals.add_states(data, fit, limit - len(fit.look_of)):
         fit = max(fit, refine(data, more, fit), key=score_of)
+    best = fit
     first, last = (partial(splitting.split_states, mixing=mixing) for mixing in priors.MIXING)
+    ways = first, splitting.split_blocks, last, partial(splitting.split_blocks, reach=priors.HOPS)
     turn = refusals = 0
     for _ in range(priors.ROUNDS):
         # Misreads are made likely again, or clones would be kept to explain them.
         share = max(fit.looks.noise["misread_share"][0], priors.MISREAD_SHARE)
         looks = fit.looks._replace(noise=changed(fit.looks.noise, misread_share=share))
-        split = (first, splitting.split_blocks, last)[turn % 3](data, fit._replace(looks=looks))
+        split = ways[turn % len(ways)](data, fit._replace(looks=looks))
         found = split and refine(data, split, fit)
-        gain = score_of(found) - fit.score
+        gain = score_of(found) - best.score
         if found and len(found.look_of) > min(limit, len(data.kinds) // priors.STEPS_A_NODE[1]):
             if gain > priors.MARGIN and len(found.look_of) > limit:
                 refuse(tally[0])
             gain = -math.inf
-        fit = found if found and gain > 0 else fit
+        # A near miss may hold true splits that need more of EM, so the search goes on from it.
+        fit = found if found and gain > -margin(data) else fit
+        best = max(best, fit, key=score_of)
         turn += gain < priors.STEP_MARGIN * len(data.kinds)
         refusals = 0 if gain > priors.MARGIN else refusals + 1
-        if refusals == priors.PATIENCE:
+        if refusals == len(ways):
             break
-    return fit
+    return best
 
 
 def search_looks(data: Data, fit: Fit, limit: int) -> Fit:

@@ -1,6 +1,7 @@
 """Proposes clones: gives each state of a path a hidden bit, and learns the bit by Baum-Welch."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -27,22 +28,30 @@ def split_states(data: Data, fit: Fit, mixing: float) -> Fit | None:
     return _cloned(fit, bits * cloned[fit.path]) if cloned.any() else None
 
 
-def split_blocks(data: Data, fit: Fit) -> Fit | None:
+def split_blocks(data: Data, fit: Fit, reach: int = 0) -> Fit | None:
     """Copies whole blocks of states, as for two rooms that are alike throughout.
 
     Certain links carry the bit unchanged, so only the steps through forks and joins take part.
+    Within `reach` of both they may flip it, as half a turn must in a corridor with two like ends.
     """
     fit, counts, _ = _without_slips(data, fit)
     forks, joins = _junctions(counts, data.n_actions)
     if not forks.any():
         return None
-    kept = forks | joins | (counts.pairs == len(fit.look_of) * data.n_actions)
+    sources, is_sure = counts.pairs // data.n_actions, counts.uses > priors.FORK_COUNT
+    after, before = np.isin(sources, counts.targets[joins]), np.isin(counts.targets, sources[forks])
+    for _ in range(reach):
+        after |= np.isin(sources, counts.targets[after & is_sure & ~forks])
+        before |= np.isin(counts.targets, sources[before & is_sure & ~joins])
+    between = after & before & (sources != counts.targets) & (reach > 0)
+    kept = forks | joins | between | (sources == len(fit.look_of))
     steps = np.flatnonzero(kept[counts.of_steps])
     pairs, targets, uses = (column[kept] for column in counts[:3])
     few = Counts(pairs, targets, uses, (kept.cumsum() - 1)[counts.of_steps[steps]])
     restarts = min(len(fit.path) // (priors.PATIENCE * len(steps)) + 1, priors.RESTARTS)
     settings = data.actions[steps], np.where(joins[kept], 0.9, 0.1), restarts * priors.EM_STEPS
-    tries = (_learn_bit(data, few, *settings) for _ in range(restarts))
+    flips = priors.TWIST * (between & ~forks & ~joins)[kept]
+    tries = (_learn_bit(data, few, *settings, flips) for _ in range(restarts))
     bits = max(tries, key=lambda found: found[0])[1]
     return _cloned(fit, np.repeat(bits, np.diff(steps, append=len(fit.path))))
 
@@ -76,7 +85,7 @@ def _junctions(counts: Counts, n_actions: int) -> Array:
 
 
 def _learn_bit(
-    data: Data, counts: Counts, actions: Array, mixing: Array, iterations: int
+    data: Data, counts: Counts, actions: Array, mixing: Array, iterations: int, flips: Any = 0
 ) -> tuple[float, Array, Array, Array]:
     """Returns the log-likelihood, a draw of the bits, and the forward and backward messages."""
     generator, links = data.generator, counts.of_steps
@@ -88,7 +97,8 @@ def _learn_bit(
         return chances
 
     favoured = np.eye(2)[generator.integers(2, size=len(pairs))][:, None] + priors.MISS
-    chances = np.eye(2) * (1 - mixing[:, None, None]) + favoured * mixing[:, None, None]
+    carried = np.abs(np.eye(2) - (generator.random(len(pairs)) < flips)[:, None, None])
+    chances = carried * (1 - mixing[:, None, None]) + favoured * mixing[:, None, None]
     chances *= counts.uses[:, None, None] * generator.lognormal(0, 0.5, (len(pairs), 2, 1))
     chances = normalised(chances)
     before, after = np.empty((2, len(links), 2))
