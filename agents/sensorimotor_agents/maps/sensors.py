@@ -123,7 +123,7 @@ def _redundant(changes: Array) -> Array:
 
     Many such sensors would count one stray reading many times over, as if it were a new place.
     """
-    left, spare = changes.copy(), changes.any(axis=0)
+    left, spare = changes.copy(), np.asarray(changes.any(axis=0))
     for _ in range(
         min(_MOST_QUANTITIES, spare.sum() // 3, len(np.unique(changes[:, spare][:, 0])) // 4)
     ):
