@@ -41,12 +41,16 @@ def maze(seed: int, side: int = 15, waves: int = 0, **settings: Any) -> gym.Env:
     )
 
 
-def blocks(seed: int, side: int, **settings: Any) -> gym.Env:
-    """A connected room in which a fifth of the cells are blocked."""
+def blocked_room(seed: int, side: int) -> np.ndarray:
+    """The walls of a connected room in which a fifth of the cells are blocked."""
     rng = np.random.default_rng(seed)
     while ndimage.label(~(walls := rng.random((side, side)) < 0.2))[1] != 1:
         pass
-    return gym.make("CustomMaze-v0", layout=walls, **UNBROKEN | settings)
+    return walls
+
+
+def blocks(seed: int, side: int, **settings: Any) -> gym.Env:
+    return gym.make("CustomMaze-v0", layout=blocked_room(seed, side), **UNBROKEN | settings)
 
 
 def room(seed: int, misreads: float = 0, slip: float = 0) -> gym.Env:

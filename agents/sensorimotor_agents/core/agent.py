@@ -160,7 +160,7 @@ class Agent(SharedArrayOwner):
             if episode.taken is not None:  # The env may change an array in place.
                 episode.taken.append(action.copy() if is_array else action)
             observation, reward, terminated, truncated, _ = step(action)
-            action = advance(observation, reward, terminated)
+            action = advance(observation, reward, terminated, truncated)
             self.num_timesteps += 1
             if terminated or truncated:
                 action = None
@@ -173,7 +173,7 @@ class Agent(SharedArrayOwner):
         """Starts an episode of learning, and returns the first action."""
         raise NotImplementedError
 
-    def _advance(self, observation: Any, reward: Any, terminated: bool) -> Any:
+    def _advance(self, observation: Any, reward: Any, terminated: bool, truncated: bool) -> Any:
         """Learns from the outcome of the last action, and returns the next."""
         raise NotImplementedError
 

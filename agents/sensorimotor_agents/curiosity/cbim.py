@@ -239,7 +239,7 @@ class CBIM(Agent):
     def _begin(self, observation: Any) -> Any:
         return self._order(self._stream, self._read(observation), BEGIN | _LEARN_AND_CHOOSE)
 
-    def _advance(self, observation: Any, reward: Any, terminated: bool) -> Any:
+    def _advance(self, observation: Any, reward: Any, terminated: bool, truncated: bool) -> Any:
         return self._order(self._stream, self._read(observation), _LEARN_AND_CHOOSE)
 
     def _decide(self, stream: StreamState, reading: Any, start: bool, deterministic: bool) -> Any:

@@ -23,6 +23,7 @@ from sensorimotor_agents.maps.graph_view import graph_of
 from sensorimotor_agents.maps.online import OnlineMap
 from sensorimotor_agents.maps.regression import squared_lengths
 from sensorimotor_agents.maps.routing import Route, find_route
+from sensorimotor_agents.maps.stream_state import StreamState
 from sensorimotor_agents.maps.summary import describe_size
 from sensorimotor_gym.arrays import Array, locked
 
@@ -165,7 +166,7 @@ class SensorimotorMap(OnlineMap):
                 left -= len(part)
                 self._pending = START if left else pending
                 if not left and pending == START:
-                    self._end_episode()
+                    self._end_episode(self._stream)
             report(len(part))
         if steps:
             self._warn_of_limit()
@@ -186,8 +187,16 @@ class SensorimotorMap(OnlineMap):
         """Returns what the graph's vectors are made of: by default, the observations themselves."""
         return observations
 
-    def _end_episode(self) -> None:
-        """Learns whatever has been waiting for later steps of the map's own stream."""
+    def _end_episode(self, state: StreamState) -> None:
+        """Learns whatever has been waiting for later steps of a stream."""
+
+    def _looks(self) -> tuple[Array, float]:
+        """Returns a number for each slot's look, and the chance that a reading shows another."""
+        return np.arange(len(graph_of(self).nodes)), 0.0
+
+    def _blurred_steps(self, state: StreamState) -> tuple[Array, Array] | None:
+        """Returns a stream's kept readings and previous actions, unless places are distinct."""
+        return None
 
     def _check_new_stream(self, observations: Any, actions: Any, episode_starts: Any) -> Stream:
         graph_of(self)

@@ -104,6 +104,14 @@ class OnlineMap(GraphView):
         """Returns the graph's slots that a stream may be at, with their chances, best first."""
         raise NotImplementedError
 
+    def likeliest(self, context: StreamState) -> tuple[int, int, float]:
+        """Returns the slot, the id and the chance of a stream's best hypothesis, after a `step`.
+
+        The slot and the id are NONE at a place that has no node.
+        """
+        slot, chance = (self.hypotheses(context) or [(NONE, 0.0)])[0]
+        return slot, NONE if slot == NONE else graph_of(self).nodes["id"].item(slot), chance
+
     def estimate(self, context: StreamState) -> Array:
         """Returns the clean observation that the map takes a stream to be at, after a `step`."""
         raise NotImplementedError
@@ -206,7 +214,7 @@ class OnlineMap(GraphView):
         key, place = state._key, state._place
         if state._n_fits != self._n_fits or not (place is None or self._can_use(place)):
             key, place = self.new_context()._key, None
-        vars(state).update(vars(self._new_state(key)), _place=place)
+        vars(state).update(vars(self._new_state(key)), _place=place, _evidence=state._evidence)
 
     def _start(self, origin: Array, units: Array) -> None:
         """Replaces the graph by an empty one, whose ids go on from the old one's."""

@@ -35,6 +35,7 @@ class Data(NamedTuple):
         floors: The least deviation that its noise is taken to have.
         spreads: How widely it ranges over all steps: for a Gaussian, its deviation.
         generator: Random numbers that depend on the number of steps alone.
+        outcomes: The kind of each step's reward and ending, from 0 for the commonest; -1 if unknown.
     """
 
     readings: Array
@@ -45,13 +46,15 @@ class Data(NamedTuple):
     floors: Array
     spreads: Array
     generator: np.random.Generator
+    outcomes: Array
 
     def latest(self, steps: int) -> "Data":
         """Returns the last steps, as a stream of their own."""
         if steps >= len(self.kinds):
             return self
         actions, kinds = np.append(START, self.actions[1 - steps :]), self.kinds[-steps:]
-        return self._replace(readings=self.readings[-steps:], actions=actions, kinds=kinds)
+        readings, outcomes = self.readings[-steps:], np.append(-1, self.outcomes[1 - steps :])
+        return self._replace(readings=readings, actions=actions, kinds=kinds, outcomes=outcomes)
 
 
 def prepare(
@@ -86,7 +89,8 @@ def prepare(
     spreads = 1.25 * np.abs(readings[sample] - np.median(readings[sample], axis=0)).mean(axis=0)
     spreads = np.maximum(spreads, floors)
     n_actions, generator = max(int(actions.max()) + 1, 1), np.random.default_rng(len(actions))
-    return Data(readings, actions, kinds, n_actions, gauges, floors, spreads, generator)
+    unknown = np.full(len(actions), -1)
+    return Data(readings, actions, kinds, n_actions, gauges, floors, spreads, generator, unknown)
 
 
 def informative(readings: Array, actions: Array, steps: Array) -> Array:

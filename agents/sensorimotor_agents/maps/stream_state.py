@@ -1,6 +1,6 @@
 """Where one stream stands in a map."""
 
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -12,6 +12,17 @@ from sensorimotor_gym.compiling import Direct, kernel
 @kernel
 def _is_in_range(values: Array) -> bool:
     return in_range(values)
+
+
+class Evidence(Protocol):
+    """What the owner of a stream knows of its steps, beyond their readings."""
+
+    @property
+    def is_unexplained(self) -> bool:
+        """Whether some link has had outcomes of several kinds."""
+
+    def outcomes(self, steps: int) -> Array:
+        """Returns the kind of outcome of each of the latest steps, or -1 where none is known."""
 
 
 class StreamState(ArrayOwner):
@@ -28,6 +39,7 @@ class StreamState(ArrayOwner):
         self._check = Direct(_is_in_range)
         self._place: Any = None  # The map's own record of the position, made on the first step.
         self._row: Any = None  # The arrays that `_as_stream` last returned, and a reading's shape.
+        self._evidence: Evidence | None = None
         self._map: Any = None  # None in a copy, which any map of the same kind may adopt.
         self._n_fits = 0  # The map's count, which tells whether it has been fitted anew since.
 

@@ -1,137 +1,186 @@
 """MapAgent's behaviour policy: what it learns from a step, and whether it explores or exploits."""
 
+import os
 from typing import Any
 
 import numpy as np
 
 from sensorimotor_agents.core.streams import START
-from sensorimotor_agents.maps.graph.links import usual_target
+from sensorimotor_agents.maps.base import SensorimotorMap
 from sensorimotor_agents.maps.graph.nodes import NONE
 from sensorimotor_agents.maps.graph_view import graph_of
 from sensorimotor_agents.planning.explorer import Explorer
-from sensorimotor_agents.planning.planner import Planner
+from sensorimotor_agents.planning.link_plan import LinkPlan, towards
+from sensorimotor_agents.planning.mdp import mdp_of
+from sensorimotor_agents.planning.rewards import Rewards
+from sensorimotor_agents.planning.smooth_plan import SmoothPlan, plan_smoothly
 from sensorimotor_agents.planning.stream_state import StreamState
-from sensorimotor_gym.compiling import Direct
+from sensorimotor_agents.planning.uncertainty import Uncertainty
+from sensorimotor_gym.arrays import Array
 
 _PERSISTENCE = 0.7
-_RANDOM_STEPS_AFTER_A_ROUTE = 20
-_LEVEL_TO_EXPLOIT, _EPISODES_AN_EXPLORATION = 3, 4
-_NODES_PLANNED_A_STEP = 8
-_SURPRISE_HORIZON = 100
-_TRUSTED, _UNTRUSTED, _UNSTEADY = 0.1, 0.2, 0.25
-"""Shares of steps that the map did not foresee. From the first to the second it is followed ever
-less often in exploring; from the third, a failed action is the way of this world, and no news."""
+_STRETCH = 100
+"""The fewest steps for which it keeps to exploring or to exploiting, unless the episode ends."""
+_LEAST_EXPLORING = 0.3
+_RANDOM_SHARE, _RANDOM_SHARE_IF_UNSPLIT = 0.1, float(os.environ.get("EPS", 0.4))
+_GROWTH, _SMOOTH_GROWTH, _LONGEST_WAIT = 0.05, 0.1, 2**14
+"""It plans anew when its steps have grown by this share, or by this many."""
 
 
 class BehaviorPolicy:
-    """Heads for what has not been tried. Once all has, three episodes in four go for reward.
+    """Tries every action once, and then explores for as large a share of its steps as it doubts.
 
     Attributes:
-        planner: Holds the map and the rewards, and plans for this policy alone.
         stream: Where the agent stands in its env.
-        explorer: Finds what has not been tried.
-        n_episodes: The episodes begun.
-        exploiting: Whether this episode goes for reward.
-        usual_target: The id of the node that the last action has mostly led to, or NONE.
-        surprise_rate: How often of late an action has led elsewhere than that.
-        rewarded_at: The step of the episode that was last rewarded.
-        plans_are_stale: Whether the map or the rewards may have changed since the last plan.
-        replan_at: The agent's step before which no new plan is made.
+        rewards: What it has learned of reward.
+        goal: An observation to head for in place of reward, or None.
+        explorer: Finds what has never been tried.
+        uncertainty: Finds what is least sure, where places are distinct.
+        smooth: The plan for a smooth world, or None.
+        n_steps: The steps taken.
+        replan_at: The step at which it next plans.
+        rejudge_at: The step from which it next asks whether the world is smooth.
+        share: The share of steps that it means to explore.
+        credit: The steps of exploring that it owes.
+        exploiting: Whether this stretch goes for reward.
+        stretch_ends: The step at which it next decides that.
+        holds_until: The step until which it keeps to its last action.
     """
 
-    def __init__(self, planner: Planner, generator: np.random.Generator) -> None:
-        self.planner = planner
-        self.stream = StreamState(planner.learner.new_context())
-        self.explorer = Explorer(planner.n_actions)
-        self.n_episodes = 0
-        self.exploiting = False
-        self.usual_target = NONE
-        self.surprise_rate = 0.0
-        self.rewarded_at = 0
-        self.plans_are_stale = False
-        self.replan_at = 0
-        self._map, self._rewards = planner.learner, planner.rewards
+    def __init__(
+        self,
+        learner: SensorimotorMap,
+        n_actions: int,
+        discount: float,
+        generator: np.random.Generator,
+    ) -> None:
+        self._map, self.n_actions, self._discount = learner, n_actions, discount
         self._generator = generator
-        self._find_usual_target = Direct(usual_target)
+        self.stream, self.rewards = (
+            StreamState(learner.new_context()),
+            Rewards(learner.graph_number),
+        )
+        self.stream.map_state._evidence = self.rewards
+        self.goal: Array | None = None
+        self.explorer = Explorer(n_actions)
+        self.uncertainty: Uncertainty | None = None
+        self.smooth: SmoothPlan | None = None
+        self.n_steps = self.replan_at = self.rejudge_at = self.stretch_ends = self.holds_until = 0
+        self.share, self.credit, self.exploiting = 1.0, 0.0, False
+        self._link_plan: LinkPlan | None = None
+        self._node = NONE
 
     @property
-    def is_steady(self) -> bool:
-        """Whether actions mostly do the same each time, so that a failure is news."""
-        return self.surprise_rate < _UNSTEADY
+    def plan(self) -> LinkPlan | SmoothPlan | None:
+        """What it follows when it exploits."""
+        if self._link_plan is None and self.uncertainty:
+            self._link_plan = LinkPlan(self.uncertainty.mdp, self._discount)
+        return self.smooth or self._link_plan
 
-    def begin(self, reading: Any) -> None:
-        """Starts an episode."""
-        self.follow_restart()
-        self.n_episodes += 1
-        explored = self.explorer.level >= _LEVEL_TO_EXPLOIT and not self._map.has_unsplit_places
-        self.exploiting = explored and self.n_episodes % _EPISODES_AN_EXPLORATION > 0
-        self.learn(reading, START, 0.0, False)
+    def aim(self, goal: Array | None) -> None:
+        """Sets the goal."""
+        self.goal, self.replan_at, self.rejudge_at = goal, 0, 0
 
-    def learn(self, reading: Any, action: int, reward: float, ended: bool) -> None:
-        """Shows a step to the map and to the rewards."""
-        self.follow_restart()  # Another stream may have caused one.
-        stream, start = self.stream, action == START
-        source, usual = stream.node, NONE if start else self.usual_target
-        stream.follow(self._map, reading, start, True, self.is_steady)
-        if NONE not in (source, usual, stream.node):
-            self.surprise_rate += ((stream.node != usual) - self.surprise_rate) / _SURPRISE_HORIZON
-        if start or reward > 0:
-            self.rewarded_at = stream.steps
-        if start or not self.exploiting or stream.node not in (usual, NONE):
-            self.plans_are_stale = True
-        if self._rewards.learn(self._map, (source, action, stream.node), reward, ended):
+    def learn(
+        self, observation: Any, action: int, reward: float, ended: bool, is_last: bool
+    ) -> None:
+        """Shows a step to the map and to the rewards. At a start the action is START."""
+        learner, stream, rewards = self._map, self.stream, self.rewards
+        if rewards.graph_number != learner.graph_number:
+            self.follow_restart()  # Another stream has caused one.
+        if action == START:
+            stream.begin()
+            self.stretch_ends = self.holds_until = self.explorer.rests_until = 0
+        rewards.steps.extend((action, reward, ended))
+        try:
+            learner.step(stream.map_state, observation, None if action == START else action)
+        except BaseException:
+            del rewards.steps[-3:]
+            raise
+        if is_last:
+            learner._end_episode(stream.map_state)
+        slot, node, chance = learner.likeliest(stream.map_state)
+        rewards.places.extend((node, chance))
+        stream.arrive(observation, slot, chance)
+        self._node = node
+        if rewards.graph_number != learner.graph_number:
             self.follow_restart()
+        if ended and node != NONE:
+            self.explorer.avoid(node)
 
     def follow_restart(self) -> bool:
-        """Catches up if the map's nodes are all new, and says whether they are."""
-        if self._rewards.graph_number == self._map.graph_number:
+        """Catches up if the map has been rebuilt, and says whether it has."""
+        if self.rewards.graph_number == self._map.graph_number:
             return False
-        self.explorer = Explorer(self.planner.n_actions)
-        self.surprise_rate = 0.0
-        self.planner.plans.clear()
-        self._rewards.renumber(self._map, self.stream.map_state)
+        self.rewards.renumber(self._map, self.stream.map_state)
+        self.explorer, self.replan_at = Explorer(self.n_actions), 0
+        self.stream.forgive()
         return True
 
-    def choose(self, n_steps: int) -> int:
-        """Returns the next action. `n_steps` counts those that the agent has taken."""
+    def choose(self) -> int:
+        """Returns the next action."""
+        step = self.n_steps = self.n_steps + 1
         stream = self.stream
-        action = self._exploit(n_steps) if self.exploiting else None
-        if action is None:
-            action = self._explore()
-        if action is None:
-            action = wander(stream.action, self.planner.n_actions, self._generator)
-        self.usual_target = NONE
-        if stream.belief:
-            graph, slot = graph_of(self._map), stream.belief[0][0]
-            self.usual_target = self._find_usual_target.call(graph.nodes, graph.links, slot, action)
-        return action
+        if step >= self.replan_at:
+            self._replan()
+        if step >= self.stretch_ends:
+            self.exploiting = self.share < 1 and self.credit < 0
+            self.stretch_ends = step + max(_STRETCH, 0 if self.smooth else self._map.n_nodes // 2)
+        self.credit += self.share - (not self.exploiting)
+        if step < self.holds_until:
+            return stream.action
+        action = self._in_smooth_world(self.smooth) if self.smooth else self._among_places()
+        return wander(stream.action, self.n_actions, self._generator) if action is None else action
 
-    def _exploit(self, n_steps: int) -> int | None:
-        nodes = self._map.n_nodes
-        if self.stream.steps >= self.rewarded_at + 2 * nodes:
-            self.exploiting = False  # A route that has not paid by now is going round in circles.
-            return None
-        # A plan takes time in proportion to the map, so a larger one is planned on less often.
-        if self.plans_are_stale and n_steps >= self.replan_at:
-            self.planner.plans.clear()
-            self.plans_are_stale = False
-            self.replan_at = n_steps + nodes // _NODES_PLANNED_A_STEP
-        return self.planner.best_action(self.stream)
+    def _in_smooth_world(self, plan: SmoothPlan) -> int | None:
+        self.holds_until = self.n_steps + plan.hold
+        if self._generator.random() < _RANDOM_SHARE:
+            return int(self._generator.integers(self.n_actions))
+        return (plan.best_action if self.exploiting else plan.explore)(self._map, self.stream)
 
-    def _explore(self) -> int | None:
-        belief = self.stream.belief
-        chance = self._generator.random()
-        if self._map.has_unsplit_places and not self.explorer.route:
-            # Take random actions after each route, since splitting states needs varied paths.
-            trusted = chance < 1 / _RANDOM_STEPS_AFTER_A_ROUTE
-        else:
-            # A map that often misleads, as where places look alike, is no guide to what is untried.
-            trusted = chance > (self.surprise_rate - _TRUSTED) / (_UNTRUSTED - _TRUSTED)
-        if not (trusted and belief and belief[0][1] > 0.5):
+    def _among_places(self) -> int | None:
+        stream, explorer, action = self.stream, self.explorer, None
+        if self.exploiting and (plan := self._link_plan or self.plan):
+            action = plan.best_action(self._map, stream)
+            if action is not None:
+                return action
+        slot = stream.slot
+        if slot == NONE:
             return None
-        self.planner.check_actions()  # The map may have learned elsewhere since.
-        graph, ends = graph_of(self._map), self._rewards.ends
-        return self.explorer.next_action(graph, belief[0][0], ends, self.stream.action)
+        unsplit = self._map.has_unsplit_places
+        if unsplit and self._generator.random() < _RANDOM_SHARE_IF_UNSPLIT:
+            return int(self._generator.integers(self.n_actions))
+        if self.n_steps >= explorer.rests_until and stream.chance > 0.5:
+            place = graph_of(self._map), slot, self._node, stream.action
+            if (action := explorer.next_action(*place, self.n_steps)) is not None:
+                return action
+        if self.uncertainty is None or slot >= len(self.uncertainty.values):
+            return None
+        if self._generator.random() < _RANDOM_SHARE:
+            return None
+        return self.uncertainty.next_action(slot)
+
+    def _replan(self) -> None:
+        learner, step, old = self._map, self.n_steps, self.uncertainty
+        self.rewards.tidy(learner)
+        wait = max(_STRETCH, learner.n_nodes // 2, min(int(_GROWTH * step), _LONGEST_WAIT))
+        self.replan_at, self._link_plan = step + wait, None
+        if step >= self.rejudge_at:
+            settings = self.rewards, self.n_actions, self._discount, self.goal
+            self.smooth = plan_smoothly(learner, self.stream, *settings, explores=True)
+            self.rejudge_at = step + _STRETCH + min(int(_SMOOTH_GROWTH * step), _LONGEST_WAIT)
+            self.stream.repeats = {}
+        doubt = 0.0
+        if not self.smooth:
+            graph = graph_of(learner)
+            mdp = mdp_of(graph, self.rewards, self.n_actions)
+            if self.goal is not None and learner.n_nodes:
+                mdp = towards(mdp, learner._slots_like(self.goal))
+            starts = graph.nodes["starts"] * (graph.nodes["id"] != NONE)
+            self.uncertainty = Uncertainty(mdp, old.restart if old else 0.0).plan(starts)
+            doubt = 1.0 if learner.has_unsplit_places else self.uncertainty.doubt
+        is_aimless = self.rewards.are_alike and self.goal is None
+        self.share = 1.0 if is_aimless else min(max(doubt, _LEAST_EXPLORING), 1.0)
 
 
 def wander(last_action: int, n_actions: int, generator: np.random.Generator) -> int:

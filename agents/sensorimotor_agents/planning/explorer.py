@@ -1,78 +1,65 @@
-"""Decides where to explore next."""
+"""Heads for the nearest action that has never been tried."""
 
-import math
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
 from sensorimotor_agents.maps.graph.nodes import Graph
-from sensorimotor_agents.planning.frontier import (
-    NEW_GROUND,
-    Search,
-    find_route,
-    new_search,
-    usual_shifts,
-)
+from sensorimotor_agents.planning.frontier import Search, find_route, new_search, usual_shifts
 from sensorimotor_gym.arrays import Array, ArrayOwner
 from sensorimotor_gym.compiling import Direct
 
-_TOP_LEVEL = 50
+_NODES_SEARCHED_A_STEP, _LEAST_REST = 4, 8
 
 
 @dataclass
 class Explorer(ArrayOwner):
-    """Heads for new ground first, then for each action not yet tried once, then twice, and so on.
+    """Heads for new ground first, and then for each action that is left, along reliable links.
 
     Attributes:
-        level: The number of tries that every action at every node is being brought up to.
         route: The ids of the nodes ahead, each with the action to take there, the next one last.
         mapped_ids: How many ids the map had given out when no new ground was left.
+        rests_until: The step before which it does not search, since it has just found nothing.
         shifts: How each action usually moves a node's vector.
         measured_links: How many links the map had when those were measured.
-        ends: The nodes that `search` has marked as ends of episodes.
-        search: Space for the search.
+        ends: The ids of the nodes at which episodes end.
     """
 
     n_actions: int
-    level: int = 1
     route: list[list[int]] = field(default_factory=list)
     mapped_ids: int = 0
+    rests_until: int = 0
     shifts: Array = field(default_factory=lambda: np.zeros((0, 0)))
     measured_links: int = -1
-    ends: tuple[int, ...] = ()
-    search: Search | None = None
+    ends: set[int] = field(default_factory=set)
+    _search: Search | None = None
     _find: Direct = field(default_factory=lambda: Direct(find_route))
 
     def next_action(
-        self, graph: Graph, slot: int, ends: tuple[int, ...], last_action: int
+        self, graph: Graph, slot: int, node: int, last_action: int, step: int
     ) -> int | None:
-        """Returns the action to take at a node, or None if everything has been tried enough."""
-        if not self.route or self.route[-1][0] != graph.nodes["id"][slot]:
-            self.route = self._find_route(graph, slot, self._space(graph, ends), last_action)
-        return self.route.pop()[1] if self.route else None
+        """Returns the action to take at a node, or None if nothing untried can be reached."""
+        if not self.route or self.route[-1][0] != node:
+            self.route = self._find_route(graph, slot, last_action)
+        if self.route:
+            return self.route.pop()[1]
+        self.rests_until = step + _LEAST_REST + len(graph.nodes) // _NODES_SEARCHED_A_STEP
+        return None
 
-    def _find_route(self, graph: Graph, slot: int, search: Search, last_action: int) -> Any:
-        level = self.level
-        given_ids = graph.tally["next_id"].item()
-        if given_ids > self.mapped_ids:
-            level = NEW_GROUND
+    def avoid(self, node: int) -> None:
+        """Takes note of a node at which an episode has ended."""
+        if node not in self.ends:
+            self.ends.add(node)
+            self._search = None
+
+    def _find_route(self, graph: Graph, slot: int, last_action: int) -> list[list[int]]:
+        if self._search is None or len(self._search.queue) != len(graph.nodes):
+            self._search = new_search(graph, self.n_actions, list(self.ends))
+        search, length = self._search, 0
+        if (given_ids := graph.tally["next_id"].item()) > self.mapped_ids:
             if (links := graph.tally["links"].item()) > 1.1 * self.measured_links:
-                self.shifts = usual_shifts(graph, self.n_actions)
-                self.measured_links = links
-        while level <= _TOP_LEVEL:
-            length, fewest = self._find.call(graph, search, self.shifts, slot, level, last_action)
-            if length:
-                return search.route[:length].tolist()
-            if level == NEW_GROUND:
-                self.mapped_ids = given_ids
-                level = self.level
-            else:
-                level = self.level = math.floor(fewest) + 1
-        return []
-
-    def _space(self, graph: Graph, ends: tuple[int, ...]) -> Search:
-        if self.search is None or len(self.search.queue) != len(graph.nodes) or ends != self.ends:
-            self.search = new_search(graph, self.n_actions, ends)
-            self.ends = ends
-        return self.search
+                self.shifts, self.measured_links = usual_shifts(graph, self.n_actions), links
+            length = self._find.call(graph, search, self.shifts, slot, True, last_action)
+            self.mapped_ids = self.mapped_ids if length else given_ids
+        length = length or self._find.call(graph, search, self.shifts, slot, False, last_action)
+        return list(search.route[:length].tolist())

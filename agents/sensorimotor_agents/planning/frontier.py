@@ -1,4 +1,4 @@
-"""Finds the way to the nearest thing that has not been tried enough."""
+"""Finds the way to the nearest action that has not been tried."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -11,8 +11,8 @@ from sensorimotor_agents.maps.graph.nodes import NONE, Graph, squared_distance
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.compiling import inline, kernel
 
-NEW_GROUND = 0
-"""The level at which only those untried actions count that should lead off the map."""
+_RELIABLE = 0.6
+"""A route takes only links that have had more than this share of their action's tries."""
 
 VISIT = np.dtype([("search", "i8"), ("before", "i8"), ("action", "i8"), ("ends_id", "i8")])
 
@@ -71,18 +71,15 @@ def usual_shifts(graph: Graph, actions: int) -> Array:
 
 @kernel
 def find_route(
-    graph: Graph, search: Search, shifts: Array, start: int, level: int, first_action: int
-) -> tuple[int, float]:
-    """Searches for the nearest action that has been tried fewer than `level` times.
+    graph: Graph, search: Search, shifts: Array, start: int, new_ground: bool, first_action: int
+) -> int:
+    """Searches for the nearest untried action. Returns the route's length, or 0 if there is none.
 
-    Returns:
-        The length of the route, or 0 if there is none; and the fewest tries of any action seen.
+    With `new_ground`, only those count that should lead off the map.
     """
-    visits = search.visits
-    queue = search.queue
-    actions = len(search.tries)
+    visits, queue, actions = search.visits, search.queue, len(search.tries)
     search.searches[0] += 1
-    stamp, fewest = search.searches[0], np.inf
+    stamp = search.searches[0]
     queue[0] = start
     visits[start]["search"] = stamp
     visits[start]["before"] = NONE
@@ -93,27 +90,21 @@ def find_route(
         for turn in range(actions):
             action = (first_action + turn) % actions
             link = search.likeliest[action]
-            fewest = min(fewest, search.tries[action])
-            if link != NONE:
+            if link == NONE:
+                target = _expected_target(graph, shifts, slot, action) if new_ground else NONE
+            elif graph.links[link]["uses"] > _RELIABLE * search.tries[action]:
                 target = graph.links[link]["target"]
-                # A usual outcome that has just failed may mean that the world has changed.
-                failed = graph.links[link]["age"] > 0
-                failed &= graph.links[link]["uses"] > 0.6 * search.tries[action]
-                wanted = level > NEW_GROUND and (search.tries[action] < level or failed)
-            elif level == NEW_GROUND:
-                target = _expected_target(graph, shifts, slot, action)
-                wanted = target == NONE
             else:
-                target, wanted = NONE, True
-            if wanted:
-                return _trace_back(graph, search, slot, action), fewest
+                continue
+            if target == NONE:
+                return _trace_back(graph, search, slot, action)
             visit = visits[target]
             if visit["search"] != stamp and visit["ends_id"] != graph.nodes[target]["id"]:
                 visit["search"] = stamp
                 visit["before"] = slot
                 visit["action"] = action
                 queue[tail], tail = target, tail + 1
-    return 0, fewest
+    return 0
 
 
 @inline

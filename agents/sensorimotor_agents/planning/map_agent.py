@@ -1,5 +1,6 @@
 """An agent that explores, maps and plans."""
 
+import array
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -10,11 +11,15 @@ import numpy as np
 from sensorimotor_agents.core.agent import Agent
 from sensorimotor_agents.core.motors import DEFAULT_MOTOR_BINS
 from sensorimotor_agents.core.overlay import Overlay
+from sensorimotor_agents.core.streams import START
 from sensorimotor_agents.maps.base import SensorimotorMap, check_map
 from sensorimotor_agents.maps.belief.map import BeliefMap
+from sensorimotor_agents.maps.graph_view import graph_of
 from sensorimotor_agents.planning.behavior import BehaviorPolicy, wander
-from sensorimotor_agents.planning.planner import Planner
-from sensorimotor_agents.planning.rewards import Rewards
+from sensorimotor_agents.planning.history import EpisodeHistory
+from sensorimotor_agents.planning.link_plan import LinkPlan, sight_of, towards
+from sensorimotor_agents.planning.mdp import mdp_of
+from sensorimotor_agents.planning.smooth_plan import SmoothPlan, plan_smoothly
 from sensorimotor_agents.planning.stream_state import StreamState
 from sensorimotor_gym.arrays import Array, locked, read_only
 from sensorimotor_gym.checks import check_number
@@ -58,18 +63,21 @@ class MapAgent(Agent):
                 "use BeliefMap, TMGWR or TGNG"
             )
         self.discount = check_number("discount", discount, 0, 0.999999)
-        settings = self.map, Rewards(self.map.graph_number), self.motors.count, self.discount
-        # With a planner each, `predict` never changes what `learn` does next.
-        self._planner = Planner(*settings)
-        self._planner.check_actions()
-        self._behavior = BehaviorPolicy(Planner(*settings), self._generator)
+        self._check_actions()
+        self._behavior = BehaviorPolicy(self.map, self.motors.count, self.discount, self._generator)
+        self._plan: LinkPlan | SmoothPlan | None = None  # For `predict`, made when it is needed.
+        self._episodes, self._return = array.array("d"), 0.0
+        is_picture = len(env.observation_space.shape or ()) > 1 and isinstance(
+            env.observation_space, gym.spaces.Box
+        )
+        self._take_in = np.asarray if is_picture else self._read
         self._latest = self._behavior.stream
         self._overlay = Overlay(env, self._paint)
 
     @property
     def goal(self) -> Array | None:
         """The flat observation that was given to `set_goal`, or None. Assigning one calls that."""
-        return None if self._planner.goal is None else read_only(self._planner.goal)
+        return None if self._behavior.goal is None else read_only(self._behavior.goal)
 
     @goal.setter
     def goal(self, observation: Any) -> None:
@@ -90,14 +98,25 @@ class MapAgent(Agent):
         self._aim(None if observation is None else self.sensors.read_all([observation])[0].copy())
 
     @property
+    def history(self) -> EpisodeHistory:
+        """The return and the length of each episode of learning, and the size of the map."""
+        with self._lock:
+            step, total, length, nodes = np.array(self._episodes).reshape(-1, 4).T
+        return EpisodeHistory(step.astype(int), total, length.astype(int), nodes.astype(int))
+
+    @property
     def route(self) -> list[int]:
         """The ids of the nodes that the agent means to pass, after its latest step."""
         with self._lock, self.map._lock:
+            behavior, stream = self._behavior, self._latest
+            if stream.observation is None or not self.map.n_nodes:
+                return []
+            if stream is not behavior.stream:
+                return self._current_plan().route(self.map, stream)
             self._follow_restart()
-            behavior = self._behavior
-            if self._latest is behavior.stream and not behavior.exploiting:
-                return [node for node, _ in reversed(behavior.explorer.route)]
-            return self._planner.route(self._latest)
+            if behavior.exploiting and behavior.plan:
+                return behavior.plan.route(self.map, stream)
+            return [node for node, _ in reversed(behavior.explorer.route)]
 
     def render(self) -> Any:
         """Returns the env's frame with the map, the belief and the planned route on it."""
@@ -105,33 +124,56 @@ class MapAgent(Agent):
             return self._overlay.render()
 
     def _aim(self, goal: Array | None) -> None:
-        for planner in (self._planner, self._behavior.planner):
-            planner.goal = goal
-            planner.plans.clear()
+        self._behavior.aim(goal)
+        self._plan = None
 
     def _follow_restart(self) -> None:
         if self._behavior.follow_restart():
-            self._planner.plans.clear()
+            self._plan = None
+
+    def _check_actions(self) -> None:
+        if (seen := self.map.actions_seen) > self.motors.count:
+            raise ValueError(f"the map has {seen} actions, the env {self.motors.count}")
+
+    def _current_plan(self) -> LinkPlan | SmoothPlan:
+        """Returns the plan from all that has been learned. Making it changes nothing in `learn`."""
+        self._follow_restart()
+        if self._plan is None:
+            learner, behavior, n_actions = self.map, self._behavior, self.motors.count
+            rewards, goal = behavior.rewards, behavior.goal
+            settings = rewards, n_actions, self.discount, goal
+            self._plan = plan_smoothly(learner, behavior.stream, *settings, explores=False)
+            if self._plan is None:
+                rewards.settle()
+                mdp = mdp_of(graph_of(learner), rewards, n_actions)
+                mdp = mdp if goal is None else towards(mdp, learner._slots_like(goal))
+                self._plan = LinkPlan(mdp, self.discount, sight_of(learner))
+        return self._plan
 
     def _run(self, steps: int, interrupts: list[Any]) -> int:
         with self.map._lock:
-            self._planner.check_actions()
+            self._check_actions()
+            self._plan = None
             return super()._run(steps, interrupts)
 
     def _begin(self, observation: Any) -> Any:
-        self._behavior.begin(self._read(observation))
-        return self._go_on()
+        behavior, self._return = self._behavior, 0.0
+        behavior.learn(self._take_in(observation), START, 0.0, False, False)
+        return self._take(behavior.stream, behavior.choose())
 
-    def _advance(self, observation: Any, reward: Any, terminated: bool) -> Any:
+    def _advance(self, observation: Any, reward: Any, terminated: bool, truncated: bool) -> Any:
         if not math.isfinite(reward := float(reward)):
             raise ValueError(f"the env's reward must be a finite number, got {reward}")
-        behavior, reading = self._behavior, self._read(observation)
-        behavior.learn(reading, behavior.stream.action, reward, bool(terminated))
-        return self._go_on()
-
-    def _go_on(self) -> Any:
-        self._planner.plans.clear()
-        return self._take(self._behavior.stream, self._behavior.choose(self.num_timesteps))
+        behavior, is_last = self._behavior, bool(terminated or truncated)
+        stream = behavior.stream
+        behavior.learn(self._take_in(observation), stream.action, reward, bool(terminated), is_last)
+        self._return += reward
+        if not is_last:
+            return self._take(stream, behavior.choose())
+        self._episodes.extend(
+            (self.num_timesteps + 1, self._return, stream.steps, self.map.n_nodes)
+        )
+        return self._take(stream, stream.action)
 
     def _new_stream(self) -> StreamState:
         return StreamState(self.map._new_state())
@@ -143,9 +185,13 @@ class MapAgent(Agent):
         with learner._lock:
             if learner._graph is None:
                 raise ValueError("this MapAgent has learned nothing yet; call learn first")
-            self._follow_restart()
-            stream.follow(learner, reading, start, False, self._behavior.is_steady)
-            action = self._planner.best_action(stream)
+            plan = self._current_plan()
+            learner.step(stream.map_state, reading, None if start else stream.action, False)
+            if start:
+                stream.begin()
+            slot, _, chance = learner.likeliest(stream.map_state)
+            stream.arrive(reading, slot, chance)
+            action = plan.best_action(learner, stream)
             if action is None:
                 # With no way known it wanders; deterministically, by the number of the step.
                 generator = self._prediction_generator

@@ -1,9 +1,6 @@
-"""Where reward is."""
+"""What each link of a map pays, and how often it ends the episode."""
 
 import array
-import itertools
-from dataclasses import dataclass, field
-from typing import TypeAlias
 
 import numpy as np
 
@@ -11,108 +8,154 @@ from sensorimotor_agents.core.streams import START
 from sensorimotor_agents.maps.base import SensorimotorMap
 from sensorimotor_agents.maps.graph.nodes import NONE
 from sensorimotor_agents.maps.stream_state import StreamState
-from sensorimotor_gym.arrays import Array
+from sensorimotor_gym.arrays import Array, ArrayOwner
+from sensorimotor_gym.compiling import kernel
 
-_MEMORY = 20
-_MOST_KEPT_STEPS = 2**19
-_COUNT, _REWARD, _ENDING = range(3)
+WEIGHT, REWARD, ENDING, VARIANCE = range(4)
+MEMORY = 50
+"""The most steps that a mean stands for, so that it can follow a change."""
+MOST_KEPT_STEPS = 2**19
+_SURE, _UNSURE_WEIGHT = 0.995, 1e-3
+"""A step counts for this little unless both its nodes are known with that chance."""
+_MOST_KINDS = 8
+_MIXERS = np.array([0x1E3779B97F4A7C15, 0x3F58476D1CE4E5B9, 0x14D049BB133111EB])
 
-Link: TypeAlias = tuple[int, int, int]
-"""The id of a source, an action, and the id of a target. A node not known for sure is NONE."""
 
+class Rewards(ArrayOwner):
+    """Running means of reward and ending for each link, and for all arrivals at each node.
 
-@dataclass
-class Rewards:
-    """Running means of what arriving at a node brings, by node id.
+    It is also the evidence from which a map tells apart places that differ only in what they pay.
 
     Attributes:
-        arrivals: For each node, the arrivals counted, the mean reward, and how often episodes end.
-        exceptions: The same for each link that pays unlike its target.
-        ends: The nodes at which episodes mostly end.
-        graph_number: The map's counts of fits and of restarts, when these ids were its own.
-        kept: Each step's action, reward and ending, for as long as the map may renumber its nodes.
+        graph_number: The map's counts of fits and of rebuilds, when these ids were its own.
+        links: Rows of a source's id, an action and a target's id. Arrivals have NONE for the first
+            two. The rows are in the order of their hashes.
+        means: For each, its WEIGHT in steps, the mean REWARD and ENDING, and their VARIANCE.
+        steps: The action, the reward and the ending of each of the latest steps.
+        places: The id and the chance of the node of each step since the last that `means` holds.
     """
 
-    graph_number: tuple[int, int]
-    arrivals: dict[int, list[float]] = field(default_factory=dict)
-    exceptions: dict[Link, list[float]] = field(default_factory=dict)
-    ends: tuple[int, ...] = ()
-    kept: "array.array[float]" = field(default_factory=lambda: array.array("d"))
+    def __init__(self, graph_number: tuple[int, int]) -> None:
+        self.graph_number = graph_number
+        self.links, self.means = np.zeros((0, 3), np.int64), np.zeros((0, 4))
+        self.steps, self.places = array.array("d"), array.array("d")
 
-    def learn(self, learner: SensorimotorMap, link: Link, reward: float, ended: bool) -> bool:
-        """Takes note of a step that the map has just learned, and says whether that restarted it.
+    def latest(self, steps: int) -> Array:
+        """Returns up to that many rows of `steps`."""
+        return np.array(self.steps[max(len(self.steps) - 3 * steps, 0) :]).reshape(-1, 3)
 
-        At a start the action is START.
-        """
-        is_new = link[2] not in self.arrivals
-        self._record(link, reward, ended)
-        if is_new and learner.is_outgrown_by(self.arrivals):
-            self._keep_only(set(learner.node_ids.tolist()))
-        restarted = self.graph_number != learner.graph_number
-        if restarted or learner.may_rebuild:
-            self.kept.extend((link[1], reward, ended))
-            if len(self.kept) > 6 * _MOST_KEPT_STEPS:
-                del self.kept[: 3 * _MOST_KEPT_STEPS]
-        elif self.kept:
-            del self.kept[:]
-        return restarted
+    def settle(self, placed_steps: int | None = None) -> None:
+        """Takes the waiting steps into the means. When it does so makes no difference to them."""
+        places = np.array(self.places).reshape(-1, 2)
+        unplaced = int(placed_steps or 0)
+        steps = self.latest(len(places) + unplaced)[: len(places)]
+        self._add(places[:, 0].astype(np.int64), places[:, 1] > _SURE, steps)
+        del self.places[:-2]
+
+    def tidy(self, learner: SensorimotorMap) -> None:
+        """Lets go of old steps, and of nodes that the map no longer has."""
+        self.settle()
+        if len(self.steps) > 6 * MOST_KEPT_STEPS:
+            del self.steps[: -3 * MOST_KEPT_STEPS]
+        if len(self.links) > 4 * (learner.n_links + learner.n_nodes):
+            self._keep(np.isin(self.links[:, ::2], [NONE, *learner.node_ids]).all(axis=1))
 
     def renumber(self, learner: SensorimotorMap, stream: StreamState) -> None:
         """Finds the kept steps' rewards again, on the map's new nodes.
 
         That goes step by step, since the look-alikes of one old node may not pay alike.
         """
-        older = self.arrivals, self.exceptions
-        self._keep_only(set())
+        self.settle()
         if self.graph_number[0] != learner.graph_number[0]:  # It is a map of other steps now.
-            del self.kept[:]
-            older = {}, {}
-        steps, nodes = np.array(self.kept).reshape(-1, 3), learner.renumbering().nodes_of(stream)
-        count = min(len(steps), len(nodes))
-        moves = itertools.pairwise(nodes[len(nodes) - count :].tolist())
-        outcomes = steps[len(steps) - count :][1:].tolist()
-        for (source, target), (action, reward, ended) in zip(moves, outcomes, strict=True):
-            self._record((source, int(action), target), reward, bool(ended))
+            del self.steps[:], self.places[:]
+            self._keep(np.zeros(len(self.links), bool))
+        nodes = learner.renumbering().nodes_of(stream)
+        steps = self.latest(len(nodes))
+        nodes = nodes[len(nodes) - len(steps) :]
         # A node that has kept its id, and that no kept step has reached, pays as it did.
-        self.exceptions |= {k: v for k, v in older[1].items() if k[2] not in self.arrivals}
-        self.arrivals = older[0] | self.arrivals
-        self.ends = tuple(sorted(n for n, means in self.arrivals.items() if means[_ENDING] > 0.5))
-        self._keep_only(set(learner.node_ids.tolist()) if learner.n_nodes else set())
+        unseen = np.setdiff1d(learner.node_ids if learner.n_nodes else [], nodes)
+        self._keep(np.isin(self.links[:, 2], unseen))
+        self._add(nodes, np.ones(len(nodes), bool), steps)
         self.graph_number = learner.graph_number
 
-    def of_links(self, sources: Array, actions: Array, targets: Array) -> tuple[Array, Array]:
-        """Returns the reward of each link, and the chance that it ends the episode."""
-        seen = [means[_REWARD] for means in self.arrivals.values()]
-        unseen = [0, np.median(seen or 0), 0]
-        nodes, node_of_link = np.unique(targets, return_inverse=True)
-        usual = [self.arrivals.get(node, unseen) for node in nodes.tolist()]
-        table = np.array(usual, float).reshape(-1, 3)[node_of_link]
-        suspects = np.flatnonzero(np.isin(targets, [target for *_, target in self.exceptions]))
-        links = np.column_stack([sources, actions, targets])[suspects].tolist()
-        for number, link in zip(suspects.tolist(), map(tuple, links), strict=True):
-            if link in self.exceptions:
-                table[number] = self.exceptions[link]
-        return table[:, _REWARD], table[:, _ENDING]
+    def of_links(self, links: Array) -> Array:
+        """Returns the means of links. One that is not known pays as arrivals at its target do."""
+        own, arrivals = (self._find(rows) for rows in (links, _arrivals(links)))
+        means = np.where(
+            ((own[:, WEIGHT] < 0.5) & (arrivals[:, WEIGHT] > own[:, WEIGHT]))[:, None],
+            arrivals,
+            own,
+        )
+        means[means[:, WEIGHT] == 0, REWARD] = self.usual
+        return means
 
-    def _record(self, link: Link, reward: float, ended: bool) -> None:
-        source, action, target = link
-        if action == START or target == NONE:
-            return
-        means = self.arrivals.setdefault(target, [0, reward, 0])
-        if source != NONE and (reward != means[_REWARD] or link in self.exceptions):
-            _update(self.exceptions.setdefault(link, [0, 0, 0]), reward, ended)
-        was_end = means[_ENDING] > 0.5
-        _update(means, reward, ended)
-        if was_end != (means[_ENDING] > 0.5):
-            self.ends = tuple(sorted({*self.ends} ^ {target}))
+    @property
+    def usual(self) -> float:
+        """The median reward of a link."""
+        return float(np.median(self.means[:, REWARD])) if len(self.means) else 0.0
 
-    def _keep_only(self, nodes: set[int]) -> None:
-        self.arrivals = {node: means for node, means in self.arrivals.items() if node in nodes}
-        self.exceptions = {k: v for k, v in self.exceptions.items() if nodes >= {k[0], k[2]}}
-        self.ends = tuple(node for node in self.ends if node in nodes)
+    @property
+    def are_alike(self) -> bool:
+        """Whether all steps have paid the same and none has ended, so that no plan is better."""
+        rewards = self.means[:, REWARD]
+        return not (self.means[:, ENDING].any() or (rewards != rewards[:1]).any())
+
+    @property
+    def is_unexplained(self) -> bool:
+        """Whether some link has had outcomes of several kinds. A map asks in the midst of a step."""
+        self.settle(1)
+        own = self.means[self.links[:, 0] != NONE]
+        spread = np.ptp(own[:, REWARD]) if len(own) else 0
+        return bool((own[:, VARIANCE] * own[:, WEIGHT] > (spread / _MOST_KINDS) ** 2).any())
+
+    def outcomes(self, steps: int) -> Array:
+        """Sorts the latest steps into a few kinds, by their ending and their reward."""
+        actions, rewards, endings = self.latest(steps).T
+        values, levels = np.unique(rewards, return_inverse=True)
+        if len(values) > _MOST_KINDS:
+            levels = np.rint((rewards - values[0]) / np.ptp(values) * (_MOST_KINDS // 2 - 1))
+        _, kinds, counts = np.unique(2 * levels + endings, return_inverse=True, return_counts=True)
+        kinds = np.argsort(np.argsort(-counts, kind="stable"))[kinds]
+        return np.append(np.full(steps - len(kinds), -1), np.where(actions == START, -1, kinds))
+
+    def fill(self, links: Array, means: Array) -> None:
+        """Replaces the table."""
+        order = np.argsort(links @ _MIXERS, kind="stable")
+        self.links, self.means = links[order], means[order]
+
+    def _add(self, nodes: Array, are_sure: Array, steps: Array) -> None:
+        moves = np.flatnonzero((steps[1:, 0] != START) & (nodes[1:] != NONE)) + 1
+        links = np.column_stack([nodes[moves - 1], steps[moves, 0].astype(np.int64), nodes[moves]])
+        known = links[:, 0] != NONE
+        links = np.concatenate([self.links, links[known], _arrivals(links)])
+        sure = np.append((are_sure[moves - 1] & are_sure[moves])[known], are_sure[moves])
+        _, firsts, rows = np.unique(links @ _MIXERS, return_index=True, return_inverse=True)
+        means, old = np.zeros((len(firsts), 4)), len(self.links)
+        means[rows[:old]] = self.means
+        outcomes = steps[np.append(moves[known], moves)]
+        _average(means, rows[old:], np.where(sure, 1, _UNSURE_WEIGHT), outcomes)
+        self.links, self.means = links[firsts], means
+
+    def _find(self, links: Array) -> Array:
+        keys, wanted = np.append(self.links @ _MIXERS, 0), links @ _MIXERS
+        rows = np.searchsorted(keys[:-1], wanted)
+        return np.append(self.means, np.zeros((1, 4)), 0)[np.where(keys[rows] == wanted, rows, -1)]
+
+    def _keep(self, rows: Array) -> None:
+        self.links, self.means = self.links[rows], self.means[rows]
 
 
-def _update(means: list[float], reward: float, ended: bool) -> None:
-    count = means[_COUNT] = min(means[_COUNT] + 1, _MEMORY)
-    means[_REWARD] += (reward - means[_REWARD]) / count
-    means[_ENDING] += (ended - means[_ENDING]) / count
+def _arrivals(links: Array) -> Array:
+    return np.where([False, False, True], links, NONE)
+
+
+@kernel
+def _average(means: Array, rows: Array, weights: Array, steps: Array) -> None:
+    for t in range(len(rows)):
+        row = means[rows[t]]
+        row[WEIGHT] = min(row[WEIGHT] + weights[t], MEMORY)
+        rate, reward, ending = weights[t] / row[WEIGHT], steps[t, 1], steps[t, 2]
+        square = (reward - row[REWARD]) ** 2 + (ending - row[ENDING]) ** 2
+        row[VARIANCE] = (1 - rate) * (row[VARIANCE] + rate * square)
+        row[REWARD] = reward if rate == 1 else row[REWARD] + rate * (reward - row[REWARD])
+        row[ENDING] += rate * (ending - row[ENDING])

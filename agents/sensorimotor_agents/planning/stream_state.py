@@ -3,64 +3,65 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from sensorimotor_agents.maps.base import SensorimotorMap
 from sensorimotor_agents.maps.graph.nodes import NONE
 from sensorimotor_agents.maps.renumbering import SURE
 from sensorimotor_agents.maps.stream_state import StreamState as MapState
 
-_FAILURES_THAT_BLOCK = 3
+LEAST_MISS, _IMPLAUSIBLE = 0.02, 1e-5
+"""The least chance that an action fails, and that of a run of failures which blocks it."""
 
 
-@dataclass
+@dataclass(slots=True)
 class StreamState:
-    """A stream's belief, and what it has found that the map does not know yet.
+    """A stream's place, and what it has found in this episode that its plan does not know.
 
     Attributes:
         map_state: Where it stands in the map.
-        belief: The slots that it may be at, with their chances, best first.
-        node: The id of its node if that is known for sure, or else NONE.
+        observation: Its latest, as the map takes it.
+        slot: Its likeliest node's, or NONE at a place that has no node.
+        chance: That of being there.
         action: The last action taken.
-        expected: The id of the node that the plan expects the action to lead to, or NONE.
-        failures: For a node and an action, how often in a row it has not led there.
         steps: The steps taken in this episode.
+        attempt: The state and action that the plan last chose, where that should lead, and the
+            chance that it does not. Or None.
+        failures: For a state and an action, the chance of as many failures in a row as it has had.
+        blocked: The pairs that have failed implausibly often, which it plans round.
+        repeats: In a smooth world, how often it has come back to an anchor and taken an action.
+        anchor: The nearest anchor at its last choice there.
+        stay: For how many choices before that it was the same.
     """
 
     map_state: MapState
-    belief: list[tuple[int, float]] = field(default_factory=list)
-    node: int = NONE
+    observation: Any = None
+    slot: int = NONE
+    chance: float = 0.0
     action: int = 0
-    expected: int = NONE
-    failures: dict[tuple[int, int], int] = field(default_factory=dict)
     steps: int = 0
+    attempt: tuple[int, int, int, float] | None = None
+    failures: dict[tuple[int, int], float] = field(default_factory=dict)
+    blocked: tuple[tuple[int, int], ...] = ()
+    repeats: dict[tuple[int, int], int] = field(default_factory=dict)
+    anchor: int = NONE
+    stay: int = 0
 
-    @property
-    def blocked(self) -> tuple[tuple[int, int], ...]:
-        """The pairs of a node and an action that it plans round."""
-        if not self.failures:
-            return ()
-        return tuple(sorted(k for k, n in self.failures.items() if n >= _FAILURES_THAT_BLOCK))
+    def begin(self) -> None:
+        """Starts an episode."""
+        self.steps = -1
+        self.forgive()
 
-    def follow(
-        self, learner: SensorimotorMap, reading: Any, start: bool, learn: bool, steady: bool
-    ) -> None:
-        """Moves on by one observation, and notes whether the action did as expected.
+    def forgive(self) -> None:
+        """Forgets what has failed."""
+        self.attempt, self.failures, self.blocked, self.repeats = None, {}, (), {}
 
-        Args:
-            learner: The map.
-            reading: The flat observation.
-            start: Whether it begins an episode.
-            learn: Whether the map may change.
-            steady: Whether actions mostly do the same each time, so that a failure is news.
-        """
-        node = learner.step(self.map_state, reading, None if start else self.action, learn)
-        self.belief = learner.hypotheses(self.map_state)
-        if not self.belief or self.belief[0][1] <= SURE:
-            node = NONE
+    def arrive(self, observation: Any, slot: int, chance: float) -> None:
+        """Moves on by one step, and notes whether the action did as expected."""
+        self.observation, self.slot, self.chance = observation, slot, chance
         self.steps += 1
-        if start:
-            self.failures, self.steps = {}, 0
-        elif NONE not in (self.node, self.expected, node):
-            count = self.failures.pop((self.node, self.action), 0) + 1
-            if steady and node != self.expected:
-                self.failures[self.node, self.action] = count
-        self.node, self.expected = node, NONE
+        attempt, self.attempt = self.attempt, None
+        if attempt is None or (slot == attempt[2] and not self.failures) or chance < SURE:
+            return
+        pair = attempt[:2]
+        run = self.failures.pop(pair, 1.0) * attempt[3]
+        if slot != attempt[2]:
+            self.failures[pair] = run
+        self.blocked = tuple(sorted(k for k, p in self.failures.items() if p < _IMPLAUSIBLE))

@@ -8,6 +8,7 @@ import numpy as np
 from sensorimotor_agents.maps.belief import priors
 from sensorimotor_agents.maps.belief.emission import changed, estimate_noise
 from sensorimotor_agents.maps.belief.motion import OWN, STAY, Motion, changes_of
+from sensorimotor_agents.maps.belief.outcomes import outcome_chances
 from sensorimotor_agents.maps.belief.sampling import Hmm, Looks, Sums, sample_path
 from sensorimotor_agents.maps.belief.transitions import count_links, estimate_transitions, joined
 from sensorimotor_agents.maps.graph.clustering import nearest_two
@@ -43,7 +44,9 @@ def em_step(data: Data, fit: Fit, most_cost: float = math.inf, power: float = 1)
     states, visits = len(look_of), np.bincount(path).astype(float)
     counts = count_links(path, data.actions, states, data.n_actions)
     *links, tries, n_links, _, _ = estimate_transitions(counts, states, data.n_actions, power=power)
-    hmm = _as_hmm(data, fit, visits, tries, _with_motion(fit, links, data.n_actions))
+    pairs, targets, chances = _with_motion(fit, links, data.n_actions)
+    by_link, usual = outcome_chances(data, counts, states, pairs, targets)
+    hmm = _as_hmm(data, fit, visits, tries, usual, [pairs, targets, chances[:, None] * by_link])
     log_likelihood, sums = sample_path(hmm, path, new_keys(data.generator, 1))
     link_cost, used = math.log(states + 1), looks.gains > 0
     fork_costs = np.minimum(link_cost * np.maximum(n_links - 1, 0), most_cost * (tries + 1e-9))
@@ -75,7 +78,9 @@ def _with_motion(fit: Fit, links: list[Array], n_actions: int) -> list[Array]:
     return joined(states, links, own, [pairs, sources, left * outcomes[STAY]])
 
 
-def _as_hmm(data: Data, fit: Fit, visits: Array, tries: Array, links: list[Array]) -> Hmm:
+def _as_hmm(
+    data: Data, fit: Fit, visits: Array, tries: Array, usual: Array, links: list[Array]
+) -> Hmm:
     def table(size: int, rows: Array, *columns: Array) -> tuple[Array, ...]:
         starts, order = (
             np.bincount(rows + 1, None, size + 1).cumsum(),
@@ -85,13 +90,14 @@ def _as_hmm(data: Data, fit: Fit, visits: Array, tries: Array, links: list[Array
 
     (pairs, targets, chances), states = links, len(visits)
     (sources, actions), size = np.divmod(pairs, data.n_actions), (states + 1) * data.n_actions
-    jumps = np.maximum(1 - np.bincount(pairs, chances, size), priors.CUTOFF).reshape(states + 1, -1)
+    jumps = np.maximum(1 - np.bincount(pairs, chances[:, -1], size), priors.CUTOFF).reshape(
+        states + 1, -1
+    )
     within = (x[sources < states] for x in (targets * data.n_actions + actions, sources, chances))
     clones = table(len(fit.looks.means), fit.look_of, np.arange(states))
-    model = fit.looks, fit.look_of, visits / visits.sum(), jumps, tries.reshape(jumps.shape), clones
-    return Hmm(
-        data.readings, data.actions, data.kinds, *model, table(size, *links), table(size, *within)
-    )
+    model = fit.looks, fit.look_of, visits / visits.sum(), jumps, tries.reshape(jumps.shape), usual
+    steps = data.readings, data.actions, data.kinds, data.outcomes
+    return Hmm(*steps, *model, clones, table(size, *links), table(size, *within))
 
 
 def _estimate_looks(data: Data, looks: Looks, sums: Sums) -> Looks:

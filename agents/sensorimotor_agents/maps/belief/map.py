@@ -153,6 +153,12 @@ class BeliefMap(SensorimotorMap):
             (slot, p) for slot, node, p, _, _ in found if 0 <= slot < len(ids) and ids[slot] == node
         ]
 
+    def likeliest(self, context: StreamState) -> tuple[int, int, float]:
+        """Returns the slot, the id and the chance of a stream's best hypothesis, after a `step`."""
+        beam = context._place
+        slot, node, chance, _, _ = beam.hypotheses.item(beam.clock.item()[0] % ROWS, 0)
+        return slot, NONE if slot == NONE else node, chance
+
     def estimate(self, context: StreamState) -> Array:
         """Returns the clean observation of the likeliest place, whether or not it has a node."""
         if (beam := context._place) is None:
@@ -209,9 +215,19 @@ class BeliefMap(SensorimotorMap):
     def _read(self, observations: Array) -> Array:
         return self._sketcher.sketch(observations) if self._sketcher else observations
 
-    def _end_episode(self) -> None:
+    def _end_episode(self, state: StreamState) -> None:
         nothing = np.zeros(0, np.int64)
-        self._run(self._stream, np.zeros((0, self._sizes()[0])), nothing, nothing, learning.LAST)
+        self._run(state, np.zeros((0, self._sizes()[0])), nothing, nothing, learning.LAST)
+
+    def _looks(self) -> tuple[Array, float]:
+        values, share = graph_of(self).nodes["value"], self._model.noise["misread_share"][0]
+        labels = np.where(values > 0, values, -np.arange(len(values)))
+        return np.unique(labels, return_inverse=True)[1], float(share / priors.MISREAD_CREDIT)
+
+    def _blurred_steps(self, state: StreamState) -> tuple[Array, Array] | None:
+        if is_distinct(self._model.noise, 1):
+            return None
+        return self._kept.by_stream().apart(state._key)[1]
 
     def _learn(self, state: StreamState, observations: Array, actions: Array, nodes: Array) -> None:
         if self._graph is None:
@@ -268,12 +284,17 @@ class BeliefMap(SensorimotorMap):
 
     def _review(self, state: StreamState, may_search: bool) -> None:
         """Estimates the noise, searches if anything is unexplained, and prunes the graph."""
-        graph, sums = graph_of(self), self._model.statistics
-        self._model, doubts = review.diagnose(graph, self._model, self._schedule, self._log_unit())
+        graph, sums, evidence = graph_of(self), self._model.statistics, state._evidence
+        signs = self._log_unit(), evidence is not None and evidence.is_unexplained
+        self._model, doubts = review.diagnose(graph, self._model, self._schedule, *signs)
         found = None
         if may_search and (any(doubts) or self.resolution):
             steps = self._kept.by_stream()
             if data := prepare(*steps[:2], priors.LEAST_DEVIATION, not self._sketcher):
+                if evidence is not None:
+                    own = (steps.streams == state._key).nonzero()[0]
+                    data.outcomes[own] = evidence.outcomes(len(own))
+                    data.outcomes[data.actions == START] = -1
                 settings = self._schedule, doubts, self.resolution
                 if found := refitting.better_fit(data, graph, self._model, *settings):
                     self._install(state, steps, data, *found)

@@ -50,7 +50,7 @@ def is_lost(model: Model) -> bool:
 
 
 def diagnose(
-    graph: Graph, model: Model, schedule: Schedule, log_unit: float
+    graph: Graph, model: Model, schedule: Schedule, log_unit: float, has_mixed_outcomes: bool
 ) -> tuple[Model, Doubts]:
     """Returns the model with its noise estimated anew, and what the latest steps put in doubt."""
     sums, noise = model.statistics[0], model.noise
@@ -76,7 +76,7 @@ def diagnose(
         sensors=bool((grows and not is_young) or not graph.gains.all()),
         shifts=steps in priors.SHIFTS or (is_young and is_jumpy and not is_unfit),
         looks=bool(has_changed or (is_unfit and not schedule.rests)),
-        clones=not schedule.rests and _has_forks(graph),
+        clones=not schedule.rests and (has_mixed_outcomes or _has_forks(graph)),
     )
     schedule.is_splitting = doubts.clones and not schedule.failures and any(graph.nodes["value"])
     schedule.log_likelihood, schedule.rests = mean, max(schedule.rests - 1, 0)

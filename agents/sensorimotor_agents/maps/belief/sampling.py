@@ -31,14 +31,16 @@ class Hmm(NamedTuple):
     readings: Array
     actions: Array
     kinds: Array
+    outcomes: Array
     looks: Looks
     look_of: Array  # each state's look
     shares: Array  # its share of the steps, by which a jump lands there
     jumps: Array  # the chance of a jump, shape (states + 1, actions)
     tries: Array  # of each action, likewise
+    usual: Array  # the chance of each outcome after each action, if it is a jump
     clones: tuple[Array, ...]  # a table of each look's states
-    outgoing: tuple[Array, ...]  # of the targets and chances of each source and action
-    incoming: tuple[Array, ...]  # of the sources and chances of each target and action
+    outgoing: tuple[Array, ...]  # of the targets of each source and action, and chances by outcome
+    incoming: tuple[Array, ...]  # of the sources of each target and action, likewise
 
 
 class Lattice(NamedTuple):
@@ -85,14 +87,13 @@ def _backward(hmm: Hmm, lattice: Lattice, path: Array) -> float:
     weights, looks, actions, noise = lattice.weights, hmm.looks, hmm.actions, hmm.looks.noise[0]
     (starts, sources, chances), total, landing, size = hmm.incoming, 0.0, 1.0, 0
     for t in range(len(actions) - 1, -1, -1):
-        action, count = (
-            actions[t + 1] if t + 1 < len(actions) else START,
-            _reach(lattice, 0, path[t], 0),
-        )
+        action = actions[t + 1] if t + 1 < len(actions) else START
+        outcome = -1 if action == START else hmm.outcomes[t + 1]
+        count, landing = _reach(lattice, 0, path[t], 0), landing * hmm.usual[action, outcome]
         for entry in range(lattice.ends[t + 2] if action != START else size, size):
             row, value = lattice.states[entry] * hmm.jumps.shape[1] + action, lattice.values[entry]
             for link in range(starts[row], starts[row + 1]):
-                count = _reach(lattice, count, sources[link], chances[link] * value)
+                count = _reach(lattice, count, sources[link], chances[link, outcome] * value)
         look = looks.nearest[t, 0]
         miss = separation(looks.gains, looks.means[look], hmm.readings[t])
         misread = emission.log_misread(noise, miss, looks.variances[look], looks.misreads[look])
@@ -125,7 +126,7 @@ def _backward(hmm: Hmm, lattice: Lattice, path: Array) -> float:
             total -= own - math.log(1 - noise["misread_share"])
         if actions[t] == START:
             total += math.log(_weigh(hmm, lattice, t, len(hmm.look_of), 0))
-            _spread(hmm, lattice, len(hmm.look_of), 0, 0)
+            _spread(hmm, lattice, t, len(hmm.look_of), 0, 0)
     return total
 
 
@@ -136,7 +137,10 @@ def _draw(hmm: Hmm, lattice: Lattice, path: Array, sums: Sums, key: Array) -> in
     for t in range(len(path)):
         is_start = hmm.actions[t] == START
         source, action = (len(hmm.look_of), 0) if is_start else (path[t - 1], hmm.actions[t])
-        jump, entry = hmm.jumps[source, action], ends[t + 1] - 1
+        jump, entry = (
+            hmm.jumps[source, action] * hmm.usual[action, hmm.outcomes[t]],
+            ends[t + 1] - 1,
+        )
         left, state, prior = (
             uniform(key[0], 2 * t) * _weigh(hmm, lattice, t, source, action),
             0,
@@ -161,7 +165,7 @@ def _draw(hmm: Hmm, lattice: Lattice, path: Array, sums: Sums, key: Array) -> in
                     mixed = (1 + odds) * (1 + ratio * share)
                     row, found = sums.overlaps[found], found + 1
                     row[0], row[1], row[2] = state, other, math.log(mixed / (1 + odds * ratio))
-        _spread(hmm, lattice, source, action, 0)
+        _spread(hmm, lattice, t, source, action, 0)
         if hmm.kinds[t] != GLITCH:
             counts, is_fresh, reading = sums.statistics[0], hmm.kinds[t] == FRESH, hmm.readings[t]
             miss, before = separation(looks.gains, looks.means[look], reading), counts["misreads"]
@@ -199,8 +203,8 @@ def _likelihood(hmm: Hmm, lattice: Lattice, t: int, look: int, top: float, misre
 @inline
 def _weigh(hmm: Hmm, lattice: Lattice, t: int, source: int, action: int) -> float:
     """Puts a pair's chances in `weights`, and returns its backward message from step t."""
-    _spread(hmm, lattice, source, action, 1)
-    total, jump = 0.0, hmm.jumps[source, action]
+    _spread(hmm, lattice, t, source, action, 1)
+    total, jump = 0.0, hmm.jumps[source, action] * hmm.usual[action, hmm.outcomes[t]]
     for entry in range(lattice.ends[t + 1], lattice.ends[t]):
         state = lattice.states[entry]
         total += (lattice.weights[state] + jump * hmm.shares[state]) * lattice.values[entry]
@@ -208,7 +212,7 @@ def _weigh(hmm: Hmm, lattice: Lattice, t: int, source: int, action: int) -> floa
 
 
 @inline
-def _spread(hmm: Hmm, lattice: Lattice, source: int, action: int, factor: int) -> None:
+def _spread(hmm: Hmm, lattice: Lattice, t: int, source: int, action: int, factor: int) -> None:
     (starts, targets, chances), row = hmm.outgoing, source * hmm.jumps.shape[1] + action
     for link in range(starts[row], starts[row + 1]):
-        lattice.weights[targets[link]] = factor * chances[link]
+        lattice.weights[targets[link]] = factor * chances[link, hmm.outcomes[t]]

@@ -69,7 +69,7 @@ def _without_slips(data: Data, fit: Fit) -> tuple[Fit, Counts, Array]:
     slipped = data.generator.random(len(fit.path)) < transitions.slip_chances[counts.of_steps]
     actions = np.where(slipped, transitions.slip_actions[counts.of_steps], data.actions)
     n_links = transitions.n_links.reshape(-1, data.n_actions).sum(axis=1)[:-1]
-    return fit, count_links(fit.path, actions, *sizes), n_links
+    return fit, count_links(fit.path, actions, *sizes, data.outcomes.clip(0)), n_links
 
 
 def _junctions(counts: Counts, n_actions: int) -> Array:

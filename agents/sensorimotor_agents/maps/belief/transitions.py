@@ -5,7 +5,7 @@ after all the others, by action 0.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,11 +24,14 @@ class Counts(NamedTuple):
     of_steps: Array  # the link that led to each step
 
 
-def count_links(path: Array, actions: Array, n_states: int, n_actions: int) -> Counts:
-    """Counts the links of a path. `actions` led to its steps."""
+def count_links(
+    path: Array, actions: Array, n_states: int, n_actions: int, outcomes: Any = 0
+) -> Counts:
+    """Counts the links of a path. `actions` led to its steps. Each outcome makes its own link."""
     pairs = np.where(actions == START, n_states * n_actions, np.roll(path, 1) * n_actions + actions)
-    keys, of_steps = distinct(pairs * n_states + path)
-    return Counts(*np.divmod(keys, n_states), np.bincount(of_steps), of_steps)
+    kinds = np.max(outcomes) + 1
+    keys, of_steps = distinct((pairs * n_states + path) * kinds + outcomes)
+    return Counts(*np.divmod(keys // kinds, n_states), np.bincount(of_steps), of_steps)
 
 
 class Transitions(NamedTuple):
