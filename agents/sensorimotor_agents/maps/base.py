@@ -194,8 +194,13 @@ class SensorimotorMap(OnlineMap):
         """Returns a number for each slot's look, and the chance that a reading shows another."""
         return np.arange(len(graph_of(self).nodes)), 0.0
 
-    def _blurred_steps(self, state: StreamState) -> tuple[Array, Array] | None:
-        """Returns a stream's kept readings and previous actions, unless places are distinct."""
+    @property
+    def _is_blurred(self) -> bool:
+        """Whether the map has found that its places are not distinct."""
+        return False
+
+    def _kept_steps(self, state: StreamState) -> tuple[Array, Array] | None:
+        """Returns a stream's readings and previous actions, if the map keeps them."""
         return None
 
     def _check_new_stream(self, observations: Any, actions: Any, episode_starts: Any) -> Stream:

@@ -62,19 +62,21 @@ def find_axes(readings: Array, actions: Array, used: Array) -> Array:
 
 
 def is_smooth(points: Array, actions: Array) -> bool:
-    """Says whether the small gap between two readings outlasts some action. Noise does not."""
-    for action in np.argsort(-np.bincount(actions[actions != START], minlength=1))[:NEIGHBORS]:
+    """Says whether the small gap between two readings foretells their gap after an action.
+
+    Noise does not. A linear map is fitted to half of the pairs, and tried on the others.
+    """
+    cosines, counts = [], np.bincount(actions[actions != START], minlength=1)
+    for action in np.argsort(-counts, kind="stable")[:NEIGHBORS]:
         steps = np.flatnonzero(actions == action)[-_SAMPLE:]
-        if len(steps) <= _APART:
-            continue
-        ones = steps[:: len(steps) // _APART**2 + 1]
-        others = steps[_tree_of(points[steps - 1]).query(points[ones - 1], 2)[1][:, 1]]
-        before, after = (points[ones - lag] - points[others - lag] for lag in (1, 0))
-        sizes = np.linalg.norm(before, axis=1) * np.linalg.norm(after, axis=1)
-        moves = (points[ones] != points[ones - 1]).any(axis=1)
-        if np.median(moves * (before * after).sum(axis=1) / (sizes + 1e-300)) > _PERSISTENCE:
-            return True
-    return False
+        steps = steps[(points[steps] != points[steps - 1]).any(axis=1)]
+        if len(steps) > 2 * _APART:
+            ones = steps[:: len(steps) // _APART**2 + 1]
+            others = steps[_tree_of(points[steps - 1]).query(points[ones - 1], 2)[1][:, 1]]
+            before, after = (_directions(points[ones - t] - points[others - t]) for t in (1, 0))
+            foretold = project(before[1::2], np.linalg.lstsq(before[::2], after[::2], 1e-6)[0])
+            cosines.append(np.median((_directions(foretold) * after[1::2]).sum(axis=1)))
+    return sum(cosines) > _PERSISTENCE * len(cosines)
 
 
 def cover(points: Array) -> tuple[Array, float]:
@@ -111,6 +113,10 @@ def find_hold(points: Array, actions: Array, nearest: Array, radius: float) -> i
         return 1
     effect = np.median(squares[differ]) - np.median(squares[~differ])
     return math.ceil(radius / math.sqrt(max(effect, (radius / _LONGEST_HOLD) ** 2)))
+
+
+def _directions(gaps: Array) -> Array:
+    return np.asarray(gaps / (np.linalg.norm(gaps, axis=1, keepdims=True) + 1e-300))
 
 
 def _tree_of(points: Array) -> Any:

@@ -1,6 +1,5 @@
 """MapAgent's behaviour policy: what it learns from a step, and whether it explores or exploits."""
 
-import os
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from sensorimotor_agents.maps.graph.nodes import NONE
 from sensorimotor_agents.maps.graph_view import graph_of
 from sensorimotor_agents.planning.explorer import Explorer
 from sensorimotor_agents.planning.link_plan import LinkPlan, towards
-from sensorimotor_agents.planning.mdp import mdp_of
+from sensorimotor_agents.planning.mdp import Mdp, mdp_of
 from sensorimotor_agents.planning.rewards import Rewards
 from sensorimotor_agents.planning.smooth_plan import SmoothPlan, plan_smoothly
 from sensorimotor_agents.planning.stream_state import StreamState
@@ -21,8 +20,8 @@ from sensorimotor_gym.arrays import Array
 _PERSISTENCE = 0.7
 _STRETCH = 100
 """The fewest steps for which it keeps to exploring or to exploiting, unless the episode ends."""
-_LEAST_EXPLORING = 0.3
-_RANDOM_SHARE, _RANDOM_SHARE_IF_UNSPLIT = 0.1, float(os.environ.get("EPS", 0.4))
+_LEAST_EXPLORING, _EXPLORING_IF_UNSPLIT = 0.3, 0.8
+_RANDOM_SHARE, _RANDOM_SHARE_IF_UNSPLIT = 0.1, 0.4
 _GROWTH, _SMOOTH_GROWTH, _LONGEST_WAIT = 0.05, 0.1, 2**14
 """It plans anew when its steps have grown by this share, or by this many."""
 
@@ -124,13 +123,27 @@ class BehaviorPolicy:
         if step >= self.replan_at:
             self._replan()
         if step >= self.stretch_ends:
-            self.exploiting = self.share < 1 and self.credit < 0
+            self.exploiting = self.share < 1 and self.credit < -_STRETCH / 2
             self.stretch_ends = step + max(_STRETCH, 0 if self.smooth else self._map.n_nodes // 2)
         self.credit += self.share - (not self.exploiting)
         if step < self.holds_until:
             return stream.action
         action = self._in_smooth_world(self.smooth) if self.smooth else self._among_places()
         return wander(stream.action, self.n_actions, self._generator) if action is None else action
+
+    def plan_smoothly(self, explores: bool) -> SmoothPlan | None:
+        """Returns a plan for a smooth world. One that has proved smooth needs no blurred map."""
+        if not (self.smooth or self._map._is_blurred):
+            return None
+        settings = self.rewards, self.n_actions, self._discount, self.goal
+        return plan_smoothly(self._map, self.stream, *settings, explores)
+
+    def current_mdp(self) -> Mdp:
+        """Returns the map with its rewards, or with those of reaching the goal."""
+        self.rewards.settle()
+        mdp = mdp_of(graph_of(self._map), self.rewards, self.n_actions)
+        has_goal = self.goal is not None and self._map.n_nodes
+        return towards(mdp, self._map._slots_like(self.goal)) if has_goal else mdp
 
     def _in_smooth_world(self, plan: SmoothPlan) -> int | None:
         self.holds_until = self.n_steps + plan.hold
@@ -153,6 +166,7 @@ class BehaviorPolicy:
         if self.n_steps >= explorer.rests_until and stream.chance > 0.5:
             place = graph_of(self._map), slot, self._node, stream.action
             if (action := explorer.next_action(*place, self.n_steps)) is not None:
+                self.credit = max(self.credit, 0.0)  # What is untried comes before reward.
                 return action
         if self.uncertainty is None or slot >= len(self.uncertainty.values):
             return None
@@ -166,19 +180,15 @@ class BehaviorPolicy:
         wait = max(_STRETCH, learner.n_nodes // 2, min(int(_GROWTH * step), _LONGEST_WAIT))
         self.replan_at, self._link_plan = step + wait, None
         if step >= self.rejudge_at:
-            settings = self.rewards, self.n_actions, self._discount, self.goal
-            self.smooth = plan_smoothly(learner, self.stream, *settings, explores=True)
+            self.smooth = self.plan_smoothly(explores=True)
             self.rejudge_at = step + _STRETCH + min(int(_SMOOTH_GROWTH * step), _LONGEST_WAIT)
             self.stream.repeats = {}
         doubt = 0.0
         if not self.smooth:
-            graph = graph_of(learner)
-            mdp = mdp_of(graph, self.rewards, self.n_actions)
-            if self.goal is not None and learner.n_nodes:
-                mdp = towards(mdp, learner._slots_like(self.goal))
-            starts = graph.nodes["starts"] * (graph.nodes["id"] != NONE)
+            nodes, mdp = graph_of(learner).nodes, self.current_mdp()
+            starts = nodes["starts"] * (nodes["id"] != NONE)
             self.uncertainty = Uncertainty(mdp, old.restart if old else 0.0).plan(starts)
-            doubt = 1.0 if learner.has_unsplit_places else self.uncertainty.doubt
+            doubt = max(self.uncertainty.doubt, _EXPLORING_IF_UNSPLIT * learner.has_unsplit_places)
         is_aimless = self.rewards.are_alike and self.goal is None
         self.share = 1.0 if is_aimless else min(max(doubt, _LEAST_EXPLORING), 1.0)
 

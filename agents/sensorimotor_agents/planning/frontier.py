@@ -11,8 +11,8 @@ from sensorimotor_agents.maps.graph.nodes import NONE, Graph, squared_distance
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.compiling import inline, kernel
 
-_RELIABLE = 0.6
-"""A route takes only links that have had more than this share of their action's tries."""
+_RELIABLE, _CREDIT = 0.6, 2
+"""A route takes links that have had this share of their action's tries, if given some more."""
 
 VISIT = np.dtype([("search", "i8"), ("before", "i8"), ("action", "i8"), ("ends_id", "i8")])
 
@@ -92,7 +92,7 @@ def find_route(
             link = search.likeliest[action]
             if link == NONE:
                 target = _expected_target(graph, shifts, slot, action) if new_ground else NONE
-            elif graph.links[link]["uses"] > _RELIABLE * search.tries[action]:
+            elif graph.links[link]["uses"] + _CREDIT > _RELIABLE * (search.tries[action] + _CREDIT):
                 target = graph.links[link]["target"]
             else:
                 continue
@@ -116,7 +116,8 @@ def _survey(graph: Graph, search: Search, slot: int) -> None:
     while link != NONE:
         record = graph.links[link]
         best = search.likeliest[record["action"]]
-        if best == NONE or record["uses"] > graph.links[best]["uses"]:
+        tie_break = 0.5 * (best != NONE and graph.links[best]["target"] == slot)
+        if best == NONE or record["uses"] + tie_break > graph.links[best]["uses"]:
             search.likeliest[record["action"]] = link
         link = record["next"]
 

@@ -139,15 +139,10 @@ class MapAgent(Agent):
         """Returns the plan from all that has been learned. Making it changes nothing in `learn`."""
         self._follow_restart()
         if self._plan is None:
-            learner, behavior, n_actions = self.map, self._behavior, self.motors.count
-            rewards, goal = behavior.rewards, behavior.goal
-            settings = rewards, n_actions, self.discount, goal
-            self._plan = plan_smoothly(learner, behavior.stream, *settings, explores=False)
-            if self._plan is None:
-                rewards.settle()
-                mdp = mdp_of(graph_of(learner), rewards, n_actions)
-                mdp = mdp if goal is None else towards(mdp, learner._slots_like(goal))
-                self._plan = LinkPlan(mdp, self.discount, sight_of(learner))
+            behavior = self._behavior
+            self._plan = behavior.plan_smoothly(explores=False) or LinkPlan(
+                behavior.current_mdp(), self.discount, sight_of(self.map)
+            )
         return self._plan
 
     def _run(self, steps: int, interrupts: list[Any]) -> int:

@@ -93,7 +93,7 @@ def plan_smoothly(
     explores: bool,
 ) -> SmoothPlan | None:
     """Returns a plan from a stream's kept steps, or None if they are not of a smooth world."""
-    kept = learner._blurred_steps(stream.map_state)
+    kept = learner._kept_steps(stream.map_state)
     outcomes = rewards.latest(min(len(kept[1]), _MOST_STEPS) if kept else 0)
     if not kept or len(outcomes) < _LEAST_STEPS:
         return None

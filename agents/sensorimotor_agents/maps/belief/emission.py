@@ -56,13 +56,14 @@ def squared_radius(noise: Array) -> float:
     return float(noise["inlier_variance"][0] * noise["n_sensors"][0])
 
 
-def is_distinct(noise: Array, square: float) -> bool:
+def is_distinct(noise: Array, square: float, floor: float = math.inf) -> bool:
     """Says whether places at that squared distance are far apart beside the noise.
 
     Outliers count as noise unless the inliers are exact, since a smooth world has many near misses.
+    Exact inliers have a variance near the `floor` that their sensors allow, where that is known.
     """
     sensors, inlier, outlier, share = noise.item()[:4]
-    is_exact = inlier <= square * (priors.TAIL * priors.LEAST_DEVIATION / 2) ** 2
+    is_exact = inlier <= min(square * (priors.TAIL * priors.LEAST_DEVIATION / 2) ** 2, 2 * floor)
     strays = sensors * share * (outlier - 4 * inlier) * (not is_exact)
     return bool((math.sqrt(2 * sensors) * inlier + strays) * priors.DISTINCT**2 < square)
 

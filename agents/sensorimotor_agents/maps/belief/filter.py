@@ -38,6 +38,9 @@ def advance(f: Filter, action: int) -> None:
             chance *= _follow_links(f, slot, action, parent, chance)
         if slot != NONE or beam.hypotheses[row - 1, parent]["slot"] == NONE:
             _try_motion(f, slot, action, parent, chance)
+        if slot == NONE and beam.steps[row - 1]["previous_action"] != START:
+            _go_back(f, parent, chance * f.model.motion.outcomes[JUMP] * priors.BACK)
+            chance *= 1 - priors.BACK
         untried += chance
         if chance > likeliest:
             likeliest, jumper = chance, parent
@@ -113,6 +116,23 @@ def _try_motion(f: Filter, slot: int, action: int, parent: int, chance: float) -
             slack = variance + graph.nodes[there]["variance"] + priors.SLACK
             prior *= math.exp(-squared_distance(graph, there, point) / (2 * slack))
             _offer_look(f, there, parent, prior / _visits_of_look(f, there), False)
+
+
+@inline
+def _go_back(f: Filter, parent: int, prior: float) -> None:
+    """Offers the place from which a new one was reached, so that a dead end is no glitch."""
+    beam, row = f.beam, f.beam.clock[0]["now"] % ROWS
+    number = beam.hypotheses[row - 1, parent]["parent"]
+    slot, place = slot_of(f, row - 2, number), beam.hypotheses[row - 2, number]["id"]
+    if slot != NONE:
+        _offer(f, slot, parent, prior, True)
+    elif beam.hypotheses[row - 2, number]["slot"] == NONE and prior > 0:
+        for axis in range(len(beam.point)):
+            beam.point[axis] = beam.points[row - 2, place, axis]
+        variance = beam.places[row - 2, place]["variance"]
+        miss = separation(f.graph.gains, beam.point, beam.readings[row])
+        inlier, _ = emission.log_likelihoods(f.model.noise[0], miss, variance)
+        _offer_place(f, variance, parent, math.log(prior) + inlier, True)
 
 
 @inline

@@ -224,9 +224,11 @@ class BeliefMap(SensorimotorMap):
         labels = np.where(values > 0, values, -np.arange(len(values)))
         return np.unique(labels, return_inverse=True)[1], float(share / priors.MISREAD_CREDIT)
 
-    def _blurred_steps(self, state: StreamState) -> tuple[Array, Array] | None:
-        if is_distinct(self._model.noise, 1):
-            return None
+    @property
+    def _is_blurred(self) -> bool:
+        return not is_distinct(self._model.noise, 1)
+
+    def _kept_steps(self, state: StreamState) -> tuple[Array, Array] | None:
         return self._kept.by_stream().apart(state._key)[1]
 
     def _learn(self, state: StreamState, observations: Array, actions: Array, nodes: Array) -> None:

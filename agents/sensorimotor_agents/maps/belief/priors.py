@@ -32,6 +32,7 @@ DISCOUNT = 0.9  # taken from each link's count, so that a step is not explained 
 CHANGE = 0.002  # the chance that the world has changed under a well-tried action
 MISS, IMPLAUSIBLE = 0.02, 1e-5  # the least chance of a miss, and that of a run which drops a link
 SLIP, MOVE = 0.25, 0.75  # the most that an action is first taken to slip, and its chance to move
+BACK = 0.5  # the share of the jumps from a new place that lead back to the one before
 LIKELY = 0.15  # the share of its action's usual moves from which a link is shown
 FORK_SHARE, FORK_COUNT = 0.1, 3  # from which an action's second outcome is no accident
 

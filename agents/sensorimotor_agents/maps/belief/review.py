@@ -67,7 +67,8 @@ def diagnose(
     # Exact returns vouch for places that have been seen only once, and exact shifts for some.
     is_exact = len(shifts) and drift <= priors.RARE and sums["births"] < most
     is_exact = is_exact or sums["returns"] > priors.RETURNS * sums["steps"]
-    is_crowded = priors.CROWDED * nodes > steps > priors.YOUNG / 2 and not is_exact
+    density = max(nodes / max(steps, 1), sums["births"] / max(sums["steps"], 1))
+    is_crowded = priors.CROWDED * density > 1 and steps > priors.YOUNG / 2 and not is_exact
     is_unfit = is_lost(model) or is_stuck or is_crowded or nodes < 2 or not is_distinct(noise, 1)
     has_changed = steps <= priors.SHIFTS[0] or (setback > priors.SETBACK and not is_young)
     is_jumpy = steps > priors.SHIFTS[0] and sums["jumps"] > priors.JUMPY * sums["steps"]

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import TypeAlias
 
+import numpy as np
+
 from sensorimotor_agents.core.limits import refuse
 from sensorimotor_agents.maps.belief import priors, proposals, splitting
 from sensorimotor_agents.maps.belief.emission import changed, is_distinct, squared_radius
@@ -146,4 +148,6 @@ def _assess(data: Data, fit: Fit | None, steps_a_node: int = priors.STEPS_A_NODE
     spare = steps_a_node / priors.STEPS_A_NODE[1] if len(fit.motion.shifts) else 1
     square = proposals.spacing_of(fit._replace(looks=fit.looks._replace(gains=found.looks.gains)))
     has_steps = len(found.look_of) <= most + 1 and len(fit.looks.means) <= most * max(spare, 1) + 1
-    return found if has_steps or is_distinct(found.looks.noise, square) else None
+    floors = np.square(data.floors * found.looks.gains)
+    floor = float(np.exp(np.log(floors[floors > 0]).mean()))
+    return found if has_steps or is_distinct(found.looks.noise, square, floor) else None
