@@ -62,7 +62,8 @@ def by_paths(agent: Any, env: gym.Env) -> tuple[list[float], str]:
     else:
         informed = env
     planner = Informed(informed)
-    play(planner, informed, 0 if "Rover" in env.spec.id else 300, 0)  # It improves with practice.
+    if "Rover" not in env.spec.id:
+        play(planner, informed, 300, 0)  # It improves with practice.
     (_, length, success), (_, least, _) = play(agent, env), play(planner, informed)
     return [success, -length / least], "the goal in {:.0%}, on paths {:.2f} times the planner's"
 

@@ -43,7 +43,6 @@ class BehaviorPolicy:
         credit: The steps of exploring that it owes.
         exploiting: Whether this stretch goes for reward.
         stretch_ends: The step at which it next decides that.
-        holds_until: The step until which it keeps to its last action.
     """
 
     def __init__(
@@ -64,7 +63,7 @@ class BehaviorPolicy:
         self.explorer = Explorer(n_actions)
         self.uncertainty: Uncertainty | None = None
         self.smooth: SmoothPlan | None = None
-        self.n_steps = self.replan_at = self.rejudge_at = self.stretch_ends = self.holds_until = 0
+        self.n_steps = self.replan_at = self.rejudge_at = self.stretch_ends = 0
         self.share, self.credit, self.exploiting = 1.0, 0.0, False
         self._link_plan: LinkPlan | None = None
         self._node = NONE
@@ -89,7 +88,7 @@ class BehaviorPolicy:
             self.follow_restart()  # Another stream has caused one.
         if action == START:
             stream.begin()
-            self.stretch_ends = self.holds_until = self.explorer.rests_until = 0
+            self.stretch_ends = self.explorer.rests_until = 0
         rewards.steps.extend((action, reward, ended))
         try:
             learner.step(stream.map_state, observation, None if action == START else action)
@@ -126,8 +125,6 @@ class BehaviorPolicy:
             self.exploiting = self.share < 1 and self.credit < -_STRETCH / 2
             self.stretch_ends = step + max(_STRETCH, 0 if self.smooth else self._map.n_nodes // 2)
         self.credit += self.share - (not self.exploiting)
-        if step < self.holds_until:
-            return stream.action
         action = self._in_smooth_world(self.smooth) if self.smooth else self._among_places()
         return wander(stream.action, self.n_actions, self._generator) if action is None else action
 
@@ -146,7 +143,8 @@ class BehaviorPolicy:
         return towards(mdp, self._map._slots_like(self.goal)) if has_goal else mdp
 
     def _in_smooth_world(self, plan: SmoothPlan) -> int | None:
-        self.holds_until = self.n_steps + plan.hold
+        if self.stream.steps % plan.hold:
+            return self.stream.action
         if self._generator.random() < _RANDOM_SHARE:
             return int(self._generator.integers(self.n_actions))
         return (plan.best_action if self.exploiting else plan.explore)(self._map, self.stream)

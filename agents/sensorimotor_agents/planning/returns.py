@@ -9,8 +9,11 @@ from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.compiling import kernel
 
 _SWEEPS, _DAMPING = 60, 0.5
-_PRIOR_WEIGHT = 0.01
-"""An action has been this often as bad as the worst, so that one never seen is not chosen."""
+_PRIOR_WEIGHT = 0.03
+"""An action has been this often as bad as the worst or, under a bonus, as good as the best."""
+
+_LOW, _LOW_WEIGHT = 0.1, 0.1
+"""Likewise, it has had the advantage at this quantile this often."""
 
 
 class Holds(NamedTuple):
@@ -45,10 +48,13 @@ def find_holds(actions: Array, rewards: Array, endings: Array, hold: int, discou
     return Holds(*(column[whole] for column in (firsts, taken, lasts, total, onward)))
 
 
-def count_holds(holds: Holds, nearest: Array, weights: Array, shape: tuple[int, int]) -> Array:
-    """Returns how much of each action each anchor has had."""
+def count_holds(
+    holds: Holds, nearest: Array, weights: Array, shape: tuple[int, int], each: Array | None = None
+) -> Array:
+    """Returns how much of each action each anchor has had, or its sum of a number for each hold."""
     cells = nearest[holds.firsts] * shape[1] + holds.actions[:, None]
-    counts = np.bincount(cells.ravel(), weights[holds.firsts].ravel(), shape[0] * shape[1])
+    shares = weights[holds.firsts] * (1 if each is None else each[:, None])
+    counts = np.bincount(cells.ravel(), shares.ravel(), shape[0] * shape[1])
     return counts.reshape(shape).astype(float, copy=False)
 
 
@@ -68,9 +74,22 @@ def fit_values(
         _sweep(
             holds, nearest, weights, next_actions, q_values + bonus, returns, sums, scratch, trace
         )
-        means = (sums + _PRIOR_WEIGHT * q_values.min()) / (counts + _PRIOR_WEIGHT)
+        prior = q_values.max() if bonus.any() else q_values.min()
+        means = (sums + _PRIOR_WEIGHT * prior) / (counts + _PRIOR_WEIGHT)
         q_values += _DAMPING * (means - q_values)
     return q_values
+
+
+def advantages(holds: Holds, nearest: Array, weights: Array, q_values: Array) -> Array:
+    """Returns the mean temporal difference of each action at each anchor.
+
+    Returns differ more across an anchor's steps than between its actions. These do not.
+    """
+    values = np.einsum("tk,tka->ta", weights, q_values[nearest]).max(axis=1)
+    gains = holds.rewards + holds.onward * values[holds.lasts] - values[holds.firsts]
+    steps, low = (holds, nearest, weights, q_values.shape), np.quantile(gains, _LOW)
+    sums, counts = count_holds(*steps, gains), count_holds(*steps)
+    return np.asarray((sums + _LOW_WEIGHT * low) / (counts + _LOW_WEIGHT))
 
 
 @kernel

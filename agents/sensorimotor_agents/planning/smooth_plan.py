@@ -11,7 +11,7 @@ from sensorimotor_agents.maps.graph.nodes import NONE, live_slots
 from sensorimotor_agents.maps.graph_view import graph_of
 from sensorimotor_agents.planning import anchors as space
 from sensorimotor_agents.planning.anchors import Anchors
-from sensorimotor_agents.planning.returns import count_holds, find_holds, fit_values
+from sensorimotor_agents.planning.returns import advantages, count_holds, find_holds, fit_values
 from sensorimotor_agents.planning.rewards import Rewards
 from sensorimotor_agents.planning.stream_state import StreamState
 from sensorimotor_gym.arrays import Array
@@ -47,6 +47,8 @@ class SmoothPlan:
 
     def best_action(self, learner: SensorimotorMap, stream: StreamState) -> int | None:
         """Returns the action that is worth most, less what it has lost by leading in circles."""
+        if stream.steps % self.hold:
+            return stream.action
         nearest, weights = self._locate(learner, stream)
         worth, anchor = np.einsum("k,ka->a", weights, self.q_values[nearest]), int(nearest[0])
         if worth.max() == worth.min():
@@ -55,7 +57,7 @@ class SmoothPlan:
         losses = _LOOP_COST * self.delays[anchor] * np.maximum(np.subtract(repeats, 1), 0)
         action = int((worth - losses).argmax())
         stay = stream.stay + 1 if anchor == stream.anchor else 0
-        if not stay or stay > self.hold * _LOOP_COST:
+        if not stay or stay > _LOOP_COST:
             stream.repeats[anchor, action] = repeats[action] + 1
         stream.anchor, stream.stay = anchor, stay
         return action
@@ -117,6 +119,9 @@ def plan_smoothly(
     steps, zeros = (holds, nearest, weights), np.zeros(shape)
     q_values = fit_values(*steps, zeros + usual / (1 - discount), zeros, _TRACE)
     delays = np.maximum(q_values.max(axis=1) * (1 - discount) - usual, 0) * hold
+    # Returns see through look-alikes, and advantages through holds that end near where they began.
+    share, best = 1 - 1 / hold**2, q_values.max(axis=1, keepdims=True)
+    q_values += share * (best + advantages(*steps, q_values) - q_values)
     tries, prospects = count_holds(*steps, shape), zeros
     if explores:
         unpaid = holds._replace(rewards=np.zeros(len(holds.firsts)))
