@@ -92,7 +92,7 @@ def by_gap(agent: Any, env: gym.Env) -> tuple[list[float], str]:
 def by_return(agent: Any, env: gym.Env) -> tuple[list[float], str]:
     """The mean return."""
     total = play(agent, env)[0]
-    return [total], "a return of −{:.0f}" if total < -1 else "a return of {:.2f}"
+    return [total], "a return of \N{MINUS SIGN}{:.0f}" if total < -1 else "a return of {:.2f}"
 
 
 def by_coverage(agent: Any, _: gym.Env) -> tuple[list[float], str]:

@@ -38,6 +38,7 @@ from .maps.growing.tmgwr import TMGWR as TMGWR
 from .papers.figures.curiosity import plot_forecast_errors as plot_forecast_errors
 from .papers.figures.maps import plot_map_scores as plot_map_scores
 from .papers.reproduce import reproduce as reproduce
+from .planning.history import EpisodeHistory as EpisodeHistory
 from .planning.map_agent import MapAgent as MapAgent
 from .wrappers.curiosity import CuriosityWrapper as CuriosityWrapper
 from .wrappers.mapping import MapWrapper as MapWrapper

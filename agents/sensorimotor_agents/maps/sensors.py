@@ -35,7 +35,7 @@ class Data(NamedTuple):
         floors: The least deviation that its noise is taken to have.
         spreads: How widely it ranges over all steps: for a Gaussian, its deviation.
         generator: Random numbers that depend on the number of steps alone.
-        outcomes: The kind of each step's reward and ending, from 0 for the commonest; -1 if unknown.
+        outcomes: The kind of each step's reward and ending, the commonest 0; -1 if unknown.
     """
 
     readings: Array

@@ -112,7 +112,9 @@ def find_hold(points: Array, actions: Array, nearest: Array, radius: float) -> i
     if min(differ.sum(), (~differ).sum()) < _APART:
         return 1
     effect = np.median(squares[differ]) - np.median(squares[~differ])
-    return math.ceil(radius / math.sqrt(max(effect, (radius / _LONGEST_HOLD) ** 2)))
+    runs = np.diff(np.flatnonzero(np.diff(actions, prepend=START - 1, append=START - 1)))
+    longest = min(np.sort(runs)[-_APART:][0], _LONGEST_HOLD)  # Nothing is known of longer holds.
+    return math.ceil(radius / math.sqrt(max(effect, (radius / longest) ** 2)) - 1e-9)
 
 
 def _directions(gaps: Array) -> Array:

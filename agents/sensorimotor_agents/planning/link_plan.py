@@ -63,7 +63,7 @@ class LinkPlan:
         attempt = plan._attempts[stream.slot] if is_sure else None
         if attempt and attempt[1] != NONE and stream.chance > 1 - LEAST_MISS and not plan._sight:
             stream.attempt = attempt
-            return attempt[1]
+            return int(attempt[1])
         action = plan._weigh(learner.hypotheses(stream.map_state))
         if action is None:
             stream.forgive()

@@ -14,12 +14,10 @@ from sensorimotor_agents.core.overlay import Overlay
 from sensorimotor_agents.core.streams import START
 from sensorimotor_agents.maps.base import SensorimotorMap, check_map
 from sensorimotor_agents.maps.belief.map import BeliefMap
-from sensorimotor_agents.maps.graph_view import graph_of
 from sensorimotor_agents.planning.behavior import BehaviorPolicy, wander
 from sensorimotor_agents.planning.history import EpisodeHistory
-from sensorimotor_agents.planning.link_plan import LinkPlan, sight_of, towards
-from sensorimotor_agents.planning.mdp import mdp_of
-from sensorimotor_agents.planning.smooth_plan import SmoothPlan, plan_smoothly
+from sensorimotor_agents.planning.link_plan import LinkPlan, sight_of
+from sensorimotor_agents.planning.smooth_plan import SmoothPlan
 from sensorimotor_agents.planning.stream_state import StreamState
 from sensorimotor_gym.arrays import Array, locked, read_only
 from sensorimotor_gym.checks import check_number

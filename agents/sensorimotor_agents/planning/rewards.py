@@ -44,10 +44,12 @@ class Rewards(ArrayOwner):
         """Returns up to that many rows of `steps`."""
         return np.array(self.steps[max(len(self.steps) - 3 * steps, 0) :]).reshape(-1, 3)
 
-    def settle(self, placed_steps: int | None = None) -> None:
-        """Takes the waiting steps into the means. When it does so makes no difference to them."""
+    def settle(self, unplaced: int = 0) -> None:
+        """Takes the waiting steps into the means, but for the latest `unplaced` ones.
+
+        When it does so makes no difference to the means.
+        """
         places = np.array(self.places).reshape(-1, 2)
-        unplaced = int(placed_steps or 0)
         steps = self.latest(len(places) + unplaced)[: len(places)]
         self._add(places[:, 0].astype(np.int64), places[:, 1] > _SURE, steps)
         del self.places[:-2]
@@ -58,7 +60,8 @@ class Rewards(ArrayOwner):
         if len(self.steps) > 6 * MOST_KEPT_STEPS:
             del self.steps[: -3 * MOST_KEPT_STEPS]
         if len(self.links) > 4 * (learner.n_links + learner.n_nodes):
-            self._keep(np.isin(self.links[:, ::2], [NONE, *learner.node_ids]).all(axis=1))
+            is_live = np.isin(self.links, [NONE, *learner.node_ids])
+            self._keep(is_live[:, 0] & is_live[:, 2])
 
     def renumber(self, learner: SensorimotorMap, stream: StreamState) -> None:
         """Finds the kept steps' rewards again, on the map's new nodes.
@@ -102,7 +105,7 @@ class Rewards(ArrayOwner):
 
     @property
     def is_unexplained(self) -> bool:
-        """Whether some link has had outcomes of several kinds. A map asks in the midst of a step."""
+        """Whether some link has had outcomes of several kinds. A map asks this amid a step."""
         self.settle(1)
         own = self.means[self.links[:, 0] != NONE]
         spread = np.ptp(own[:, REWARD]) if len(own) else 0

@@ -106,11 +106,8 @@ def plan_smoothly(
     centers, radius = space.cover(points)
     anchors, shape = Anchors(axes, centers), (len(centers), n_actions)
     nearest, weights = anchors.share(readings)
-    hold, paid, endings = (
-        space.find_hold(points, actions, nearest[:, 0], radius),
-        outcomes[:, 1],
-        outcomes[:, 2] > 0,
-    )
+    hold = space.find_hold(points, actions, nearest[:, 0], radius)
+    paid, endings = outcomes[:, 1], outcomes[:, 2] > 0
     if goal is not None:
         gaps = np.linalg.norm(points - space.project(_as_reading(learner, goal), axes), axis=1)
         paid = 1.0 * (gaps <= max(radius, np.sort(gaps)[space.NEIGHBORS]))

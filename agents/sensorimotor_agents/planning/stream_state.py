@@ -64,4 +64,8 @@ class StreamState:
         run = self.failures.pop(pair, 1.0) * attempt[3]
         if slot != attempt[2]:
             self.failures[pair] = run
+        self.block()
+
+    def block(self) -> None:
+        """Finds the pairs that have failed implausibly often."""
         self.blocked = tuple(sorted(k for k, p in self.failures.items() if p < _IMPLAUSIBLE))

@@ -16,6 +16,7 @@ from sensorimotor_agents.saving.format_1_maps import migrate_map, migrate_stream
 from sensorimotor_gym.arrays import Array
 
 _NOT_SETTINGS = {"sensors", "motors", "num_timesteps", "goal", "actions_seen", "restarts"}
+_MEMORY, _NOTHING = 50, np.zeros(0, np.int64)
 
 
 def from_format_1(
@@ -80,35 +81,35 @@ def _migrate_map_agent(old: Any, new: Archive) -> dict[str, Any]:
     migrate_stream(journey.context, "resume/stream", new)
     if old.goal is not None:
         new.put("agent", goal=old.goal)
-    nodes, links, kept = rewards.arrivals, rewards.exceptions, rewards.kept
-    new.put("rewards", node=as_table(nodes, 1)[:, 0], node_means=as_table(nodes.values(), 3, float))
-    new.put("rewards", link=as_table(links, 3), link_means=as_table(links.values(), 3, float))
-    steps = [] if kept is None else np.c_[kept.arrivals, kept.observations[:, -2:]][: kept.size]
-    new.put("resume/rewards", steps=np.reshape(steps, (-1, 3)))
-    slots = 0 if old.map._graph is None else len(old.map._graph.nodes)
-    plans = {blocked: plan for blocked, plan in old._plans.items() if len(plan.worth) == slots}
-    shape = len(plans), slots, explorer.n_actions
+    arrivals = {(-1, -1, node): means for node, means in rewards.arrivals.items()}
+    table, kept = arrivals | rewards.exceptions, rewards.kept
+    counts, paid, endings = as_table(table.values(), 3, float).T
+    means = np.column_stack([np.minimum(counts, _MEMORY), paid, endings, np.zeros(len(table))])
+    new.put("rewards", link=as_table(table, 3), means=means)
+    steps = np.zeros((0, 3))
+    if kept is not None:
+        steps = np.c_[kept.arrivals, kept.observations[:, -2:]][: kept.size]
+    new.put("resume/rewards", steps=steps, places=np.zeros((0, 2)))
+    new.put("history", **dict.fromkeys(["step", "episode_return", "length", "nodes"], _NOTHING))
+    # Its plans are made anew at the next step, from the same map and rewards.
+    unplanned = "replan_at", "rejudge_at", "stretch_ends", "credit", "exploiting", "rests_until"
     new.put(
         "resume/behavior",
-        n_episodes=old._episodes,
-        exploiting=int(old._exploiting),
-        usual_target=old._usual_target,
-        surprise_rate=old._misled,
-        rewarded_at=old._paid_at,
-        plans_are_stale=int(old._plans_are_stale),
-        replan_at=old._replan_at,
-        node=journey.node,
+        **dict.fromkeys(unplanned, 0),
+        n_steps=old.num_timesteps,
+        share=1.0,
+        episode_return=steps[::-1][: journey.steps, 1].sum(),
         action=journey.action,
-        expected_node=journey.expected,
-        episode_steps=journey.steps,
-        failures=as_table([(*pair, count) for pair, count in journey.failures.items()], 3),
-        tries_wanted=explorer.level,
+        steps=journey.steps,
+        anchor=-1,
+        stay=0,
+        attempt=as_table([], 4),
+        failures=as_table([], 3),
+        repeats=as_table([], 3),
+        ends=np.array([node for node, row in rewards.arrivals.items() if row[2] > 0.5], np.int64),
         mapped_ids=explorer.mapped_ids,
         measured_links=explorer.measured_links,
         route=as_table(explorer.route, 2),
         shifts=explorer.shifts,
-        q_values=np.reshape([plan.worth for plan in plans.values()], shape),
-        next_slots=np.array([plan.leads_to for plan in plans.values()], np.int64).reshape(shape),
-        blocked=as_table([(n, *pair) for n, pairs in enumerate(plans) for pair in pairs], 3),
     )
     return {"map": map_settings, "discount": old.discount, "seed": old.seed}

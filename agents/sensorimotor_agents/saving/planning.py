@@ -6,11 +6,13 @@ from sensorimotor_agents.core.streams import START
 from sensorimotor_agents.maps.graph.nodes import NONE
 from sensorimotor_agents.planning.behavior import BehaviorPolicy
 from sensorimotor_agents.planning.map_agent import MapAgent
-from sensorimotor_agents.planning.planner import MOST_PLANS
-from sensorimotor_agents.planning.rewards import Rewards
-from sensorimotor_agents.planning.values import Plan
+from sensorimotor_agents.planning.rewards import ENDING, MEMORY, VARIANCE, WEIGHT, Rewards
+from sensorimotor_agents.planning.stream_state import StreamState
 from sensorimotor_agents.saving.archive import Archive, as_table, require
 from sensorimotor_agents.saving.maps import sync_map, sync_stream
+from sensorimotor_agents.saving.plans import read_plans, write_plans
+
+_SECTION = "resume/behavior"
 
 
 def sync_map_agent(archive: Archive, agent: MapAgent) -> None:
@@ -20,105 +22,101 @@ def sync_map_agent(archive: Archive, agent: MapAgent) -> None:
         agent._follow_restart()
         sync_map(archive, agent.map)
         sync_stream(archive, "resume/stream", agent.map, behavior.stream.map_state)
+        (_read if archive.is_reading else _write)(archive, agent)
         _sync_counters(archive, behavior)
-        if not archive.is_reading:
-            _write_rewards(archive, behavior.planner.rewards)
-            _write_plans(archive, behavior)
-            if agent.goal is not None:
-                archive.put("agent", goal=agent.goal)
-            return
+
+
+def _write(archive: Archive, agent: MapAgent) -> None:
+    behavior, stream = agent._behavior, agent._behavior.stream
+    rewards, explorer = behavior.rewards, behavior.explorer
+    if agent.goal is not None:
+        archive.put("agent", goal=agent.goal)
+    archive.put("history", **agent.history._asdict())
+    rewards.settle()
+    archive.put("rewards", link=rewards.links, means=rewards.means)
+    steps, places = np.reshape(rewards.steps, (-1, 3)), np.reshape(rewards.places, (-1, 2))
+    archive.put("resume/rewards", steps=steps, places=places)
+    archive.put(
+        _SECTION,
+        episode_return=agent._return,
+        share=behavior.share,
+        credit=behavior.credit,
+        attempt=as_table([stream.attempt] if stream.attempt else [], 4, float),
+        failures=as_table([(*pair, p) for pair, p in stream.failures.items()], 3, float),
+        repeats=as_table([(*pair, count) for pair, count in stream.repeats.items()], 3),
+        route=as_table(explorer.route, 2),
+        shifts=explorer.shifts,
+        ends=np.array(sorted(explorer.ends), np.int64),
+    )
+    write_plans(archive, behavior)
+
+
+def _read(archive: Archive, agent: MapAgent) -> None:
+    behavior, graph = agent._behavior, agent.map._graph
     if "agent/goal" in archive:
         agent._aim(archive.readings("agent/goal", (agent.sensors.size,)))
-    _read_rewards(archive, behavior.planner.rewards)
-    behavior.planner.rewards.graph_number = agent.map.graph_number
-    _read_plans(archive, behavior)
+    shape = archive.integers("history/step", (None,)).shape
+    columns = [archive.floats(f"history/{name}", shape) for name in agent.history._fields]
+    for name in ("length", "nodes"):
+        archive.integers(f"history/{name}", shape)
+    agent._episodes.frombytes(np.column_stack(columns).tobytes())
+    agent._return = float(archive.floats(f"{_SECTION}/episode_return", ()))
+    _read_rewards(archive, behavior.rewards, behavior.n_actions)
+    behavior.rewards.graph_number = agent.map.graph_number
+    behavior.share = float(archive.floats(f"{_SECTION}/share", (), 0, 1))
+    behavior.credit = float(archive.readings(f"{_SECTION}/credit", ()))
+    _read_stream(archive, behavior.stream, behavior.n_actions)
+    explorer, route = behavior.explorer, archive.integers(f"{_SECTION}/route", (None, 2))
+    require((route[:, 1] < behavior.n_actions).all(), "the route holds an unknown action")
+    explorer.route = route.tolist()
+    explorer.ends = set(archive.integers(f"{_SECTION}/ends", (None,)).tolist())
+    is_measured = archive.integer(f"{_SECTION}/measured_links", -1) >= 0
+    size = (behavior.n_actions, len(graph.query)) if graph and is_measured else (0, 0)
+    explorer.shifts = archive.floats(f"{_SECTION}/shifts", size)
+    read_plans(archive, behavior, 0 if graph is None else len(graph.gains))
 
 
 def _sync_counters(archive: Archive, behavior: BehaviorPolicy) -> None:
-    def count(name: str, value: int, *limits: int) -> int:
-        return archive.sync_count(f"resume/behavior/{name}", value, *limits)
-
     stream, explorer = behavior.stream, behavior.explorer
-    behavior.n_episodes = count("n_episodes", behavior.n_episodes)
-    behavior.exploiting = bool(count("exploiting", behavior.exploiting, 0, 1))
-    behavior.usual_target = count("usual_target", behavior.usual_target, NONE)
-    behavior.rewarded_at = count("rewarded_at", behavior.rewarded_at)
-    behavior.plans_are_stale = bool(count("plans_are_stale", behavior.plans_are_stale, 0, 1))
-    behavior.replan_at = count("replan_at", behavior.replan_at)
-    stream.node = count("node", stream.node, NONE)
-    stream.action = count("action", stream.action, 0, explorer.n_actions - 1)
-    stream.expected = count("expected_node", stream.expected, NONE)
-    stream.steps = count("episode_steps", stream.steps)
-    explorer.level = count("tries_wanted", explorer.level, 1)
-    explorer.mapped_ids = count("mapped_ids", explorer.mapped_ids)
-    explorer.measured_links = count("measured_links", explorer.measured_links, -1)
-    rate = np.array(behavior.surprise_rate)
-    archive.sync("resume/behavior/surprise_rate", rate, 0, 1)
-    behavior.surprise_rate = float(rate)
+
+    def count(owner: object, names: str, *limits: int) -> None:
+        for name in names.split():
+            value = archive.sync_count(f"{_SECTION}/{name}", getattr(owner, name), *limits)
+            setattr(owner, name, type(getattr(owner, name))(value))
+
+    count(behavior, "n_steps replan_at rejudge_at stretch_ends")
+    count(behavior, "exploiting", 0, 1)
+    count(stream, "action", 0, behavior.n_actions - 1)
+    count(stream, "steps anchor stay", NONE)
+    count(explorer, "mapped_ids rests_until")
+    count(explorer, "measured_links", -1)
 
 
-def _write_rewards(archive: Archive, rewards: Rewards) -> None:
-    nodes, links = rewards.arrivals, rewards.exceptions
-    archive.put(
-        "rewards", node=as_table(nodes, 1)[:, 0], node_means=as_table(nodes.values(), 3, float)
-    )
-    archive.put("rewards", link=as_table(links, 3), link_means=as_table(links.values(), 3, float))
-    archive.put("resume/rewards", steps=np.array(rewards.kept).reshape(-1, 3))
+def _read_rewards(archive: Archive, rewards: Rewards, n_actions: int) -> None:
+    links = archive.integers("rewards/link", (None, 3), NONE)
+    means = archive.readings("rewards/means", (len(links), 4))
+    shares = means[:, [WEIGHT, ENDING]] / [MEMORY, 1]
+    is_sound = ((shares >= 0) & (shares <= 1)).all() and (means[:, VARIANCE] >= 0).all()
+    require(is_sound, "rewards/means must hold weights, rewards, chances and variances")
+    rewards.fill(links, means)
+    steps = archive.readings("resume/rewards/steps", (None, 3))
+    are_steps = np.isin(steps[:, 0], range(START, n_actions)) & np.isin(steps[:, 2], [0, 1])
+    require(are_steps.all(), "a kept step is no step")
+    places = archive.floats("resume/rewards/places", (None, 2), NONE, 2**53)
+    require(len(places) <= len(steps), "there are more places than kept steps")
+    rewards.steps.frombytes(steps.tobytes())
+    rewards.places.frombytes(places.tobytes())
 
 
-def _read_rewards(archive: Archive, rewards: Rewards) -> None:
-    nodes = archive.integers("rewards/node", (None,)).tolist()
-    links = list(map(tuple, archive.integers("rewards/link", (None, 3)).tolist()))
-    for name, keys, table in [
-        ("node", nodes, rewards.arrivals),
-        ("link", links, rewards.exceptions),
-    ]:
-        means = archive.floats(f"rewards/{name}_means", (len(keys), 3))
-        is_sound = (means[:, 0] >= 0) & (means[:, 2] >= 0) & (means[:, 2] <= 1)
-        require(is_sound.all(), f"rewards/{name}_means must hold counts, rewards and chances")
-        table.update(zip(keys, means.tolist(), strict=True))  # type: ignore[attr-defined]
-    rewards.ends = tuple(sorted(node for node, means in rewards.arrivals.items() if means[2] > 0.5))
-    steps = archive.floats("resume/rewards/steps", (None, 3))
-    require(np.isfinite(steps).all() and (steps[:, 0] >= START).all(), "a kept step is no step")
-    rewards.kept.frombytes(steps.tobytes())
-
-
-def _write_plans(archive: Archive, behavior: BehaviorPolicy) -> None:
-    slots, actions, _ = _sizes(behavior)
-    plans = {k: plan for k, plan in behavior.planner.plans.items() if len(plan.q_values) == slots}
-    shape, explorer = (len(plans), slots, actions), behavior.explorer
-    archive.put(
-        "resume/behavior",
-        q_values=np.reshape([plan.q_values for plan in plans.values()], shape),
-        next_slots=np.array([plan.leads_to for plan in plans.values()], np.int64).reshape(shape),
-        blocked=as_table([(n, *pair) for n, pairs in enumerate(plans) for pair in pairs], 3),
-        failures=as_table([(*pair, count) for pair, count in behavior.stream.failures.items()], 3),
-        route=as_table(explorer.route, 2),
-        shifts=explorer.shifts,
-    )
-
-
-def _read_plans(archive: Archive, behavior: BehaviorPolicy) -> None:
-    slots, actions, width = _sizes(behavior)
-    q_values = archive.floats("resume/behavior/q_values", (None, slots, actions))
-    require(len(q_values) <= MOST_PLANS + 1, "there are too many plans")
-    leads_to = archive.integers("resume/behavior/next_slots", q_values.shape, NONE, slots - 1)
-    blocked = archive.integers("resume/behavior/blocked", (None, 3))
-    for number, plan in enumerate(map(Plan, q_values, leads_to)):
-        pairs = blocked[blocked[:, 0] == number, 1:].tolist()
-        behavior.planner.plans[tuple(map(tuple, pairs))] = plan
-    failures = archive.integers("resume/behavior/failures", (None, 3)).tolist()
-    behavior.stream.failures = {(node, action): count for node, action, count in failures}
-    route = archive.integers("resume/behavior/route", (None, 2))
-    require((route[:, 1] < actions).all(), "the route holds an unknown action")
-    explorer = behavior.explorer
-    explorer.route = route.tolist()
-    shape = (0, 0) if explorer.measured_links < 0 else (actions, width)
-    explorer.shifts = archive.floats("resume/behavior/shifts", shape)
-
-
-def _sizes(behavior: BehaviorPolicy) -> tuple[int, int, int]:
-    """Returns the numbers of slots for nodes, of actions, and of values in a node's vector."""
-    graph = behavior.planner.learner._graph
-    slots, width = (0, 0) if graph is None else graph.vectors.shape
-    return slots, behavior.planner.n_actions, width
+def _read_stream(archive: Archive, stream: StreamState, n_actions: int) -> None:
+    attempts = archive.floats(f"{_SECTION}/attempt", (None, 4), NONE, 2**53)
+    failures = archive.floats(f"{_SECTION}/failures", (None, 3), 0, 2**53)
+    for rows in (attempts, failures):
+        is_sound = (rows[:, 0] >= 0) & np.isin(rows[:, 1], range(n_actions)) & (rows[:, -1] <= 1)
+        require(is_sound.all(), "an attempt or a failure is of no state and action")
+    for state, action, target, miss in attempts.tolist():
+        stream.attempt = int(state), int(action), int(target), miss
+    stream.failures = {(int(state), int(action)): p for state, action, p in failures.tolist()}
+    stream.block()
+    repeats = archive.integers(f"{_SECTION}/repeats", (None, 3)).tolist()
+    stream.repeats = {(anchor, action): count for anchor, action, count in repeats}

@@ -31,7 +31,9 @@ def count_links(
     pairs = np.where(actions == START, n_states * n_actions, np.roll(path, 1) * n_actions + actions)
     kinds = np.max(outcomes) + 1
     keys, of_steps = distinct((pairs * n_states + path) * kinds + outcomes)
-    return Counts(*np.divmod(keys // kinds, n_states), np.bincount(of_steps), of_steps)
+    return Counts(
+        keys // kinds // n_states, keys // kinds % n_states, np.bincount(of_steps), of_steps
+    )
 
 
 class Transitions(NamedTuple):

@@ -70,18 +70,6 @@ def count_tries(graph: Graph, totals: Array, slot: int) -> None:
         link = graph.links[link]["next"]
 
 
-@kernel
-def usual_target(nodes: Array, links: Array, slot: int, action: int) -> int:
-    """Returns the id of the node that an action most often leads to, or NONE."""
-    target, most = NONE, 0.0
-    link = nodes[slot]["first_link"]
-    while link != NONE:
-        if links[link]["action"] == action and links[link]["uses"] > most:
-            target, most = nodes[links[link]["target"]]["id"], links[link]["uses"]
-        link = links[link]["next"]
-    return target
-
-
 def live_links(graph: Graph) -> tuple[Array, Array]:
     """Returns the source slot and the record of every link."""
     sources = np.full(len(graph.links), NONE)
