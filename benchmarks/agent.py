@@ -89,6 +89,14 @@ def by_gap(agent: Any, env: gym.Env) -> tuple[list[float], str]:
     return [(own - blind) / (informed - blind)], "{:.0%} of the way from blind to informed"
 
 
+def by_share(agent: Any, env: gym.Env) -> tuple[list[float], str]:
+    """Its share of the informed policy's return, where a blind one does about as well as that."""
+    own, informed = (
+        play(policy, env, 200)[0] for policy in (agent, classic.BayesPolicy(env.pomdp))
+    )
+    return [own / informed], "{:.0%} of the informed return"
+
+
 def by_return(agent: Any, env: gym.Env) -> tuple[list[float], str]:
     """The mean return."""
     total = play(agent, env)[0]
@@ -133,8 +141,8 @@ def minigrid(name: str, seed: int) -> gym.Env:
     return OneLayout(ImgObsWrapper(gym.make(f"minigrid:MiniGrid-{name}-v0")), seed)
 
 
-def _pomdp(name: str, make: Callable[[], classic.Pomdp]) -> Row:
-    return Row(name, lambda _: classic.PomdpEnv(make()), 50_000, by_gap)
+def _pomdp(name: str, make: Callable[[], classic.Pomdp], judge: Any = by_gap) -> Row:
+    return Row(name, lambda _: classic.PomdpEnv(make()), 50_000, judge)
 
 
 def _own(env_id: str, steps: int, judge: Any = by_paths) -> Row:
@@ -166,9 +174,10 @@ ROWS = [
     _pomdp("POMDP: Tiger", classic.tiger),
     _pomdp("POMDP: cheese maze", classic.cheese),
     _pomdp("POMDP: 4×3 grid", classic.four_by_three),
-    _pomdp("POMDP: 4×4 grid", classic.four_by_four),
+    _pomdp("POMDP: shuttle", classic.shuttle),
     _pomdp("POMDP: painting", classic.paint),
-    _pomdp("POMDP: load and unload", classic.load_unload),
+    _pomdp("POMDP: 4×4 grid", classic.four_by_four, by_share),
+    _pomdp("POMDP: load and unload", classic.load_unload, by_share),
     *(Row(f"Minigrid: {name}", partial(minigrid, name), 20_000, by_return) for name in MINIGRID),
     _own("MountainCar-v0", 30_000, by_return),
     _own("Acrobot-v1", 30_000, by_return),

@@ -84,6 +84,23 @@ def paint() -> Pomdp:
     return Pomdp(np.array(moves), np.array(sights), rewards.repeat(4, axis=2), new[0], nothing)
 
 
+def shuttle() -> Pomdp:
+    """Chrisman: a shuttle is paid for backing into the station that it has not visited last."""
+    # It is docked at the other station; at the last one, between the two or at the other, facing
+    # the last; at those three places, facing the other; or docked at the last one.
+    turn, forward = np.eye(8)[[1, 4, 5, 6, 1, 2, 3, 1]], np.eye(8)[[4, 1, 1, 2, 5, 6, 6, 4]]
+    back = np.eye(8)[[7] * 8]
+    back[1:7] = 0
+    back[1, [1, 2, 4]] = back[6, [6, 5, 3]] = 0.4, 0.3, 0.3
+    back[2, [3, 2, 6]] = back[5, [4, 5, 1]] = 0.8, 0.1, 0.1
+    back[3, [0, 3]] = back[4, [7, 4]] = 0.7, 0.3
+    sights, rewards = np.eye(5)[[4, 1, 1, 3, 3, 0, 0, 2]], np.zeros((3, 8, 8))
+    sights[[2, 5]] = 0.7 * sights[[2, 5]] + 0.3 * sights[3]
+    rewards[1, [1, 6]], rewards[2, 3, 0] = -3, 10
+    moves = np.array([turn, forward, back])
+    return Pomdp(moves, np.array([sights] * 3), rewards, np.eye(8)[7], sights)
+
+
 def load_unload(length: int = 5) -> Pomdp:
     """Meuleau and others: a cart sees only the two ends of its road, and not its own load."""
     place, load = np.divmod(np.arange(2 * length), 2)

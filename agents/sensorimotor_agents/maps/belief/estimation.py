@@ -95,9 +95,10 @@ def _as_hmm(
     )
     within = (x[sources < states] for x in (targets * data.n_actions + actions, sources, chances))
     clones = table(len(fit.looks.means), fit.look_of, np.arange(states))
-    model = fit.looks, fit.look_of, visits / visits.sum(), jumps, tries.reshape(jumps.shape), usual
     steps = data.readings, data.actions, data.kinds, data.outcomes
-    return Hmm(*steps, *model, clones, table(size, *links), table(size, *within))
+    nodes = fit.looks, fit.look_of, visits / visits.sum()
+    tables = clones, table(size, *links), table(size, *within)
+    return Hmm._make([*steps, *nodes, jumps, tries.reshape(jumps.shape), usual, *tables])
 
 
 def _estimate_looks(data: Data, looks: Looks, sums: Sums) -> Looks:
