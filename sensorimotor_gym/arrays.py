@@ -4,13 +4,12 @@ import copy
 import functools
 import threading
 from collections.abc import Callable
-from typing import Any, ClassVar, Self, TypeAlias, TypeVar, cast
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-Array: TypeAlias = NDArray[Any]
-F = TypeVar("F", bound=Callable[..., Any])
+type Array = NDArray[Any]
 
 
 def owned(value: Any) -> Any:
@@ -47,11 +46,11 @@ class ArrayOwner:
         return copy.deepcopy(self)
 
 
-def locked(method: F) -> F:
+def locked[F: Callable[..., Any]](method: F) -> F:
     """Makes a method of a `SharedArrayOwner` wait for other threads' calls."""
 
     @functools.wraps(method)
-    def in_turn(self: "SharedArrayOwner", *args: Any, **kwargs: Any) -> Any:
+    def in_turn(self: SharedArrayOwner, *args: Any, **kwargs: Any) -> Any:
         with self._lock:
             return method(self, *args, **kwargs)
 

@@ -3,7 +3,7 @@
 import copy
 from collections import deque
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Protocol, Self
+from typing import Any, Protocol, Self
 
 import gymnasium as gym
 import numpy as np
@@ -12,9 +12,7 @@ from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.checks import check_choice
 from sensorimotor_gym.rendering.screen import Screen
 from sensorimotor_gym.settings import guard_settings
-
-if TYPE_CHECKING:
-    from sensorimotor_gym.batch import Batch
+lazy from sensorimotor_gym.batch import Batch
 
 TRAIL_LENGTH = 12
 REMAKE = "call gym.make again with {name}=..."
@@ -69,7 +67,7 @@ class BaseEnv(gym.Env[Any, Any]):
         self._np_random, self._np_random_seed = generator, -1
         self._forget_keys()
 
-    def make_batch(self, count: int, step_limit: int) -> "Batch":
+    def make_batch(self, count: int, step_limit: int) -> Batch:
         """Returns compiled copies of this env, which is the first use of Numba in most worlds."""
         raise NotImplementedError
 

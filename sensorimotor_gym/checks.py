@@ -3,9 +3,6 @@
 import math
 from collections.abc import Sequence
 from numbers import Integral, Real
-from typing import TypeVar
-
-T = TypeVar("T")
 
 
 def is_ours(module: str) -> bool:
@@ -38,7 +35,7 @@ def check_integer(name: str, value: object, low: int = 0, high: float = math.inf
     raise ValueError(f"{name} must be an integer {_span(low, high)}, got {value!r}")
 
 
-def check_choice(name: str, value: T, choices: Sequence[T]) -> T:
+def check_choice[T](name: str, value: T, choices: Sequence[T]) -> T:
     """Returns `value` if it is one of `choices`."""
     if value in choices:
         return value

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from operator import index
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import gymnasium as gym
 import numpy as np
@@ -15,9 +15,8 @@ from sensorimotor_gym.motors import MotorBox
 from sensorimotor_gym.rng import MISREAD, new_keys, normal, uniform
 from sensorimotor_gym.settings import derived
 from sensorimotor_gym.world import Chances, World, check_world
-
-if TYPE_CHECKING:
-    from sensorimotor_gym.batch import Batch
+lazy from sensorimotor_gym.batch import Batch
+lazy from sensorimotor_gym.table_batch import TableBatch
 
 _BLOCK = 512
 
@@ -89,10 +88,8 @@ class WorldEnv(BaseEnv):
             )
         return world
 
-    def make_batch(self, count: int, step_limit: int) -> "Batch":
+    def make_batch(self, count: int, step_limit: int) -> Batch:
         """Returns compiled copies that step the same tables."""
-        from sensorimotor_gym.table_batch import TableBatch
-
         return TableBatch(self, count, step_limit)
 
     def reset(

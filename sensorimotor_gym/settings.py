@@ -5,11 +5,9 @@ import inspect
 from collections.abc import Callable
 from numbers import Number
 from operator import attrgetter
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
-
-C = TypeVar("C", bound=type)
 
 _STORED, _UNSET = "_setting_", object()
 
@@ -56,7 +54,7 @@ def derived(advice: str) -> Callable[[Callable[[Any], Any]], Any]:
     return lambda read: _Derived(read.__name__, advice, read)
 
 
-def guard_settings(
+def guard_settings[C: type](
     advice: str | None = "make a new one with {name}=...", **further: str
 ) -> Callable[[C], C]:
     """Returns a class decorator that makes a `Setting` of each argument of the constructor.

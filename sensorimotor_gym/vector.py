@@ -154,7 +154,7 @@ class WorldVectorEnv(SharedArrayOwner, gym.vector.VectorEnv[Any, Any, Any]):
             ]
             scenes = map(batch.scene, range(self.num_envs))
             readings = iterate(self.observation_space, batch.observations())
-            return tuple(map(self.single.picture, scenes, trails, readings))
+            return tuple(map(self.single.picture, scenes, trails, readings, strict=True))
 
     def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
         """Returns an attribute of each copy or, if that is a method, its result."""

@@ -5,7 +5,7 @@ from typing import Any
 
 import numba
 
-TESTED_SERIES = {(0, minor) for minor in range(61, 69)}
+TESTED_SERIES = {(0, 68)}
 """Add a series once `.ci/numbas` has passed on it."""
 
 

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from numba.extending import overload, register_jitable
 
@@ -12,14 +12,11 @@ from sensorimotor_gym.compiling.kernels import Kernel
 from sensorimotor_gym.motors import bin_of, number_of
 from sensorimotor_gym.rng import bits, normal, uniform
 
-T = TypeVar("T")
-F = TypeVar("F", bound=Callable[..., Any])
-
 _CALLEE = backend.CALLEE_OPTIONS
 _INLINE = _CALLEE | {"forceinline": True}
 
 
-def kernel(function: F) -> F:
+def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compiles `function` on its first call, and caches it if there is a folder to write to.
 
     Kernels neither allocate nor check bounds: Python owns the arrays and validates what goes in.
@@ -27,27 +24,27 @@ def kernel(function: F) -> F:
     return cast(F, Kernel(function))
 
 
-def subroutine(function: F) -> F:
+def subroutine[F: Callable[..., Any]](function: F) -> F:
     """Lets kernels call `function`. Called from Python, it stays plain Python."""
     return cast(F, register_jitable(**_CALLEE)(function))
 
 
-def inline(function: F) -> F:
+def inline[F: Callable[..., Any]](function: F) -> F:
     """Like `subroutine`, for a function on the hot path: it is compiled into its callers."""
     return cast(F, register_jitable(**_INLINE)(function))
 
 
-def fused(function: F) -> F:
+def fused[F: Callable[..., Any]](function: F) -> F:
     """Like `subroutine`, and lets a multiplication and an addition be one instruction."""
     return cast(F, register_jitable(fastmath={"contract"}, **_CALLEE)(function))
 
 
-def regrouped(function: F) -> F:
+def regrouped[F: Callable[..., Any]](function: F) -> F:
     """Like `inline`, and lets a long sum be added up in vector instructions."""
     return cast(F, register_jitable(fastmath={"reassoc"}, **_INLINE)(function))
 
 
-def generic(function: Callable[..., T]) -> "functools._SingleDispatchCallable[T]":
+def generic[T](function: Callable[..., T]) -> functools._SingleDispatchCallable[T]:
     """`functools.singledispatch` that also works in kernels, on classes of named tuples.
 
     What a user registers is compiled with bounds checks, so a slip there is an `IndexError`.

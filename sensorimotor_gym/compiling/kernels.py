@@ -92,7 +92,7 @@ class Direct:
         return Direct, (self._kernel,)
 
 
-def _check_anew(kernel: Kernel, direct: "weakref.ref[Direct]", *arguments: Any) -> Any:
+def _check_anew(kernel: Kernel, direct: weakref.ref[Direct], *arguments: Any) -> Any:
     """Runs the kernel, and lets the same arrays through from now on.
 
     The reference is weak so that a stream's arrays are freed with it.

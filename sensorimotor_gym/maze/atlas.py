@@ -94,7 +94,7 @@ class Quarry(NamedTuple):
     numbers: Array
 
     @classmethod
-    def of(cls, plan: Blueprint, side: int, has_goal: bool) -> "Quarry":
+    def of(cls, plan: Blueprint, side: int, has_goal: bool) -> Quarry:
         """Returns the quarry of mazes with this side, outer wall included."""
         words, order = (np.zeros(len(plan.doors), np.int64) for _ in range(2))
         leaders, numbers = (np.zeros(side**2, np.int64) for _ in range(2))

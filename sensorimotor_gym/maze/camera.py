@@ -65,7 +65,7 @@ class Camera(NamedTuple):
     words: Array
 
     @classmethod
-    def of(cls, size: int, deviation: float) -> "Camera":
+    def of(cls, size: int, deviation: float) -> Camera:
         """Returns a camera whose noise has this deviation, as a share of a pixel's range."""
         offsets = np.arange(size) + 0.5 - size / 2
         distances = _HALF_HEIGHT * size / 2 / np.maximum(np.abs(offsets), 0.5)
@@ -82,7 +82,7 @@ class Camera(NamedTuple):
         """Returns the space of readings."""
         return gym.spaces.Box(0, 255, (len(self.backdrop), len(self.backdrop), 3), np.uint8)
 
-    def readings(self, maze: Maze, directions: Array, goals: tuple[int, ...]) -> "Pictures":
+    def readings(self, maze: Maze, directions: Array, goals: tuple[int, ...]) -> Pictures:
         """Returns the reading in each state."""
         return Pictures(self, maze, directions, goals)
 

@@ -12,6 +12,7 @@ from sensorimotor_gym.maze.episodes import Episode, Source, rules_of
 from sensorimotor_gym.maze.layout import Layout
 from sensorimotor_gym.maze.text import maze_text
 from sensorimotor_gym.settings import derived, guard_settings
+lazy from sensorimotor_gym.rendering.maze import MazePainter
 
 _OPTION = "pass it to gym.make, or to reset(options=...)"
 _RELAYOUT = "call gym.make again with layout=..."
@@ -65,8 +66,6 @@ class EpisodesInLayouts(BaseEnv):
 
     def make_painter(self) -> Painter:
         """Returns the painter of these mazes."""
-        from sensorimotor_gym.rendering.maze import MazePainter
-
         return MazePainter(self._source.shape, self._rules)
 
     def describe(self, scene: Any, trail: Sequence[Any], observation: Any, /) -> str:

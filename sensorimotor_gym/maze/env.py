@@ -1,7 +1,7 @@
 """The maze environment."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -17,9 +17,8 @@ from sensorimotor_gym.maze.motion import KEYS, MOTIONS
 from sensorimotor_gym.rng import GOAL, LAYOUT, uniform
 from sensorimotor_gym.settings import guard_settings
 from sensorimotor_gym.world import Chances, World
-
-if TYPE_CHECKING:
-    from sensorimotor_gym.batch import Batch
+lazy from sensorimotor_gym.batch import Batch
+lazy from sensorimotor_gym.maze.batch import MazeBatch
 
 SENSORS = ("position", "walls", "symbols", "ranges", "camera", "grid")
 _LANES = np.array([LAYOUT, GOAL])
@@ -111,10 +110,8 @@ class MazeEnv(EpisodesInLayouts, WorldEnv):
         world: World = source.draw((0, 0, 0))[0].build_world() if options else self._default_world
         return world
 
-    def make_batch(self, count: int, step_limit: int) -> "Batch":
+    def make_batch(self, count: int, step_limit: int) -> Batch:
         """Returns compiled copies of this maze."""
-        from sensorimotor_gym.maze.batch import MazeBatch
-
         self.world.frozen()
         if self._is_rewired:
             return super().make_batch(count, step_limit)

@@ -12,6 +12,7 @@ from sensorimotor_gym.maze.grid import Grid
 from sensorimotor_gym.maze.rules import Maze
 from sensorimotor_gym.maze.sensors import Position, Ranges, Sensor, Symbols, Walls
 from sensorimotor_gym.world import Chances, World, check_chances
+lazy from sensorimotor_gym.maze.camera import Camera
 
 MARKED, DRAWN = -1, -2
 """In place of a goal's cell: the goals that the maze marks, or one drawn for each episode."""
@@ -34,7 +35,7 @@ class Rules(NamedTuple):
     has_goal: bool
 
 
-def rules_of(env: Any, motion: Any, source: "Source") -> Rules:
+def rules_of(env: Any, motion: Any, source: Source) -> Rules:
     """Checks the settings that an env has stored, and returns them as rules."""
     chances, cost = chances_and_cost_of(env, reads_symbols=env.sensor == "symbols")
     return Rules(motion, _sensor_of(env, motion, source), chances, cost, env.task == "goal")
@@ -49,14 +50,12 @@ def chances_and_cost_of(env: Any, reads_symbols: bool) -> tuple[Chances, float]:
     return chances, check_number("step_cost", env.step_cost, 0, 1e12)
 
 
-def _sensor_of(env: Any, motion: Any, source: "Source") -> Sensor:
+def _sensor_of(env: Any, motion: Any, source: Source) -> Sensor:
     rays = check_integer("rays", env.rays, 1, 1024)
     reach = check_positive("max_range", env.max_range)
     check_number("max_range", env.max_range, 0, 1e12)
     size = check_integer("image_size", env.image_size, 8, 512)
     if env.sensor == "camera":
-        from sensorimotor_gym.maze.camera import Camera
-
         if env.noise_variance > 1:
             raise ValueError(
                 "a camera's noise_variance is in units of a pixel's whole range, so it is at most "
@@ -176,7 +175,7 @@ class Source(Protocol):
     def bind(self, rules: Rules, start: Any, goal: Any) -> None:
         """Takes the rest of an env's settings, and checks them against the mazes."""
 
-    def with_options(self, options: Mapping[str, Any] | None) -> "Source":
+    def with_options(self, options: Mapping[str, Any] | None) -> Source:
         """Returns the source of an episode that `reset` starts with these options."""
 
     def draw(self, draws: tuple[float, float, float]) -> tuple[Episode, int, int]:

@@ -1,6 +1,6 @@
 """A maze that tells the agent its goal."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import gymnasium as gym
 import numpy as np
@@ -9,9 +9,8 @@ from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.maze.env import MazeEnv
 from sensorimotor_gym.maze.episodes import MARKED
 from sensorimotor_gym.maze.sensors import Position
-
-if TYPE_CHECKING:
-    from sensorimotor_gym.batch import Batch
+lazy from sensorimotor_gym.batch import Batch
+lazy from sensorimotor_gym.maze.goal_batch import GoalBatch
 
 
 class GoalMazeEnv(MazeEnv):
@@ -47,10 +46,8 @@ class GoalMazeEnv(MazeEnv):
         """Says no, since only the step limit truncates."""
         return self.compute_terminated(achieved_goal, desired_goal) & False
 
-    def make_batch(self, count: int, step_limit: int) -> "Batch":
+    def make_batch(self, count: int, step_limit: int) -> Batch:
         """Returns compiled copies of this maze."""
-        from sensorimotor_gym.maze.goal_batch import GoalBatch
-
         return GoalBatch(self._source, count, step_limit)
 
     def picture(self, scene: Any, trail: Any, observation: Any) -> Any:

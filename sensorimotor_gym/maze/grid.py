@@ -36,7 +36,7 @@ class Grid(NamedTuple):
         """Returns the space of readings."""
         return noisy_box(0, np.ones(self.shape).ravel(), deviation)
 
-    def readings(self, maze: Maze, directions: Array, goals: tuple[int, ...]) -> "Windows":
+    def readings(self, maze: Maze, directions: Array, goals: tuple[int, ...]) -> Windows:
         """Returns the reading in each state."""
         return Windows(self, maze, directions, goals)
 

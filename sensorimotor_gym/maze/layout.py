@@ -1,13 +1,13 @@
 """The geometry of a maze."""
 
 from dataclasses import dataclass
-from typing import Self, TypeAlias
+from typing import Self
 
 import numpy as np
 
 from sensorimotor_gym.arrays import Array, read_only
 
-Cell: TypeAlias = tuple[int, int]
+type Cell = tuple[int, int]
 
 MOVES = np.array([(0, -1), (0, 1), (1, 0), (-1, 0)])
 """The (x, y) step of each action: up, down, right, left."""

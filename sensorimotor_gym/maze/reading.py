@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+lazy from PIL import Image
 
 from sensorimotor_gym.files import read_text
 from sensorimotor_gym.maze.builtin import LAYOUTS
@@ -87,8 +88,6 @@ def _from_file(path: Path) -> Layout:
 
 def _from_picture(path: Path) -> Layout:
     """One pixel is one cell, and dark is wall. Gaps in the top and bottom walls are the ends."""
-    from PIL import Image
-
     try:
         with warnings.catch_warnings(action="ignore"), Image.open(path) as picture:
             check_size(picture.height, picture.width)

@@ -9,6 +9,7 @@ from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.maze.motion import SIDES, unit_vectors
 from sensorimotor_gym.maze.rules import Maze
 from sensorimotor_gym.rng import bits
+lazy from sensorimotor_gym.maze.raycasting import measure_everywhere
 
 _NOISE_MARGIN = 8  # Standard deviations; further out than any draw can be.
 _SYMBOL_KEY = np.uint64(1)
@@ -96,7 +97,7 @@ class Ranges(NamedTuple):
     reach: float
 
     @classmethod
-    def of(cls, count: int, reach: float) -> "Ranges":
+    def of(cls, count: int, reach: float) -> Ranges:
         """Spreads the rays evenly round the agent, at most 90 degrees apart. One points ahead."""
         right, behind = unit_vectors(max(count, 4))[np.arange(count) - (count - 1) // 2].T
         return cls(np.column_stack([-behind, right]), reach)
@@ -107,8 +108,6 @@ class Ranges(NamedTuple):
 
     def readings(self, maze: Maze, directions: Array, goals: tuple[int, ...]) -> Array:
         """Returns the reading in each state."""
-        from sensorimotor_gym.maze.raycasting import measure_everywhere
-
         ranges = np.empty((len(maze.positions) * len(directions), len(self.rays)), np.float32)
         measure_everywhere(self, maze.neighbours, directions, ranges)
         return ranges

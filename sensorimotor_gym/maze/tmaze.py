@@ -17,6 +17,7 @@ from sensorimotor_gym.maze.sensors import Walls, noisy_box
 from sensorimotor_gym.maze.text import maze_text
 from sensorimotor_gym.settings import guard_settings
 from sensorimotor_gym.world import World
+lazy from sensorimotor_gym.rendering.maze import CuePainter
 
 _MAX_LENGTH = 999  # The registered step limit lets an agent finish that.
 
@@ -84,8 +85,6 @@ class TMazeEnv(WorldEnv):
 
     def make_painter(self) -> Painter:
         """Returns the painter of this maze."""
-        from sensorimotor_gym.rendering.maze import CuePainter
-
         return CuePainter(self._course.maze.layout.floor.shape, self._course.rules)
 
     def describe(self, scene: Any, trail: Sequence[Any], observation: Array, /) -> str:

@@ -2,7 +2,6 @@
 
 import functools
 import os
-from typing import TypeAlias
 
 import numpy as np
 
@@ -14,7 +13,7 @@ import pygame
 
 __all__ = ["pygame"]
 
-Color: TypeAlias = tuple[int, int, int]
+type Color = tuple[int, int, int]
 
 # The accents are from Okabe and Ito's palette, which colour-blind people can tell apart.
 PAPER: Color = (250, 249, 246)

@@ -1,12 +1,10 @@
 """What an env shows in `human` mode."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sensorimotor_gym.arrays import Array
-
-if TYPE_CHECKING:
-    from sensorimotor_gym.rendering.window import Window
+lazy from sensorimotor_gym.rendering.window import Window
 
 
 class Screen:
@@ -36,8 +34,6 @@ class Screen:
     def show(self, frame: Array, fps: float) -> None:
         """Shows a frame, with the overlays on it."""
         if self.window is None:
-            from sensorimotor_gym.rendering.window import Window
-
             self.window = Window()
         for overlay in self._overlays:
             frame = overlay(frame)

@@ -30,7 +30,7 @@ class Window:
         pressed: The names of the latest keys pressed, oldest first.
     """
 
-    _open: ClassVar[WeakSet["Window"]] = WeakSet()
+    _open: ClassVar[WeakSet[Window]] = WeakSet()
 
     def __init__(self, title: str = "sensorimotor-gym") -> None:
         self.closed = False

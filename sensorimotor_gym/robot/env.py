@@ -14,6 +14,7 @@ from sensorimotor_gym.motors import MotorBox
 from sensorimotor_gym.robot.camera import BLUE, COLOR_NAMES, GREEN, RED, Scene
 from sensorimotor_gym.robot.text import robot_text
 from sensorimotor_gym.world import World
+lazy from sensorimotor_gym.rendering.robot import RobotPainter
 
 FOCUS_KEYS = {"r": RED, "g": GREEN, "b": BLUE}
 
@@ -75,8 +76,6 @@ class RobotEnv(WorldEnv):
 
     def make_painter(self) -> Painter:
         """Returns the painter of this world."""
-        from sensorimotor_gym.rendering.robot import RobotPainter
-
         return RobotPainter(self.title, self.sensor_names, self.scene, self.caption)
 
     def describe(self, world: World, trail: Sequence[int], observation: Array) -> str:

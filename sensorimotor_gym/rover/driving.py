@@ -13,6 +13,7 @@ from sensorimotor_gym.maze.raycasting import turned
 from sensorimotor_gym.maze.simulation import Simulation, pose_of, set_pose
 from sensorimotor_gym.maze.stepping import action_taken, move
 from sensorimotor_gym.rng import FORWARD, TURN, normal, uniform
+lazy from sensorimotor_gym.rover.world import RoverWorld
 
 RADIUS = 0.2
 STRIDE = 0.4
@@ -42,8 +43,6 @@ class Wheels(NamedTuple):
 
     def build_world(self, episode: Any) -> Any:
         """Returns what the metrics need to know of an episode."""
-        from sensorimotor_gym.rover.world import RoverWorld
-
         return RoverWorld(episode)
 
 

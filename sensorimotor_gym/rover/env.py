@@ -113,7 +113,7 @@ class RoverEnv(EpisodesInLayouts):
         else:
             try:
                 copies.actions[0] = index(action)
-            except (TypeError, OverflowError):
+            except TypeError, OverflowError:
                 raise bad_action(action, len(SPEEDS)) from None
         if not self._is_ready:
             raise gym.error.ResetNeeded("call reset() before step()")

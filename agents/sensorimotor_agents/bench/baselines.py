@@ -5,6 +5,7 @@ from typing import Any
 import gymnasium as gym
 
 from sensorimotor_agents.core.extras import require
+lazy from sensorimotor_agents.bench.scaling import Standardised
 
 SETTINGS: dict[str, dict[str, Any]] = {
     "PPO": {
@@ -77,8 +78,6 @@ BASELINES = {"PPO": ppo, "RecurrentPPO": recurrent_ppo, "DQN": dqn}
 
 
 def _make(kind: Any, policy: str, env: Any, seed: int | None, changes: dict[str, Any]) -> Any:
-    from sensorimotor_agents.bench.scaling import Standardised
-
     space, settings = env.observation_space, SETTINGS[kind.__name__]
     if len(space.shape or ()) == 3:
         prefix, settings = "Cnn", settings | FOR_PICTURES[kind.__name__] | changes

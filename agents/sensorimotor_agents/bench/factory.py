@@ -90,7 +90,7 @@ def _as_loaded(make_agent: Any, sources: list[Path]) -> bytes:
         cloudpickle.register_pickle_by_value(module)
     try:
         return bytes(cloudpickle.dumps(make_agent))
-    except (pickle.PicklingError, TypeError):  # What cannot be compared is never reused.
+    except pickle.PicklingError, TypeError:  # What cannot be compared is never reused.
         return os.urandom(16)
     finally:
         for module in modules:

@@ -17,6 +17,7 @@ from sensorimotor_agents.bench.trial import FULL, QUICK, run_trial
 from sensorimotor_agents.core.spreadsheets import write_csv
 from sensorimotor_agents.evaluation.runner import Runner
 from sensorimotor_gym.checks import check_integer
+lazy from sensorimotor_agents.bench.page import write_page
 
 _MEASURES = ["return", "success", "length", "steps", "taken", "seconds", "deterministic"]
 
@@ -77,8 +78,6 @@ def benchmark(
     scores = scores.assign(reason=scores["reason"].astype("string").fillna(""), version=VERSION)
     scores = scores[["agent", "group", *keys, "score", *_MEASURES, "reason", "version"]]
     if out is not None:
-        from sensorimotor_agents.bench.page import write_page
-
         write_csv(scores, Path(out, "scores.csv"))
         write_csv(curves[[*keys, "score", *_MEASURES]], Path(out, "curves.csv"))
         write_page(Path(out, "report.html"), scores, curves, effort)

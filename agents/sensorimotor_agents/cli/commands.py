@@ -9,6 +9,17 @@ from typing import Annotated, Any
 import typer
 
 from sensorimotor_agents.core.extras import MissingExtraError
+lazy import sensorimotor_agents
+lazy from sensorimotor_agents.bench.factory import find_factory
+lazy from sensorimotor_agents.bench.page import summary
+lazy from sensorimotor_agents.bench.running import benchmark
+lazy from sensorimotor_agents.cli.demo import run_demo
+lazy from sensorimotor_agents.cli.play import run_play
+lazy from sensorimotor_agents.cli.settings import parse_settings
+lazy from sensorimotor_agents.evaluation.runner import Runner
+lazy from sensorimotor_agents.papers.reproduce import reproduce as run_reproduction
+lazy from sensorimotor_agents.papers.tuning import tune as run_tuning
+lazy from sensorimotor_gym.checks import check_choice
 
 app = typer.Typer(
     help="Mazes and robots for Gymnasium, with agents that learn maps and act from curiosity.",
@@ -60,8 +71,6 @@ def demo(
     seed: Seed = 0,
 ) -> None:
     """Watch a map of a noisy maze grow, then a curious robot learn."""
-    from sensorimotor_agents.cli.demo import run_demo
-
     run_demo(out, layout, seed)
 
 
@@ -73,8 +82,6 @@ def play(
     seed: Seed = 0,
 ) -> None:
     """Play a world from the keyboard."""
-    from sensorimotor_agents.cli.play import run_play
-
     run_play(env_id, layout, settings or [], seed)
 
 
@@ -95,14 +102,13 @@ def reproduce(
     scheduler: Scheduler = None,
 ) -> None:
     """Check the claims of both papers, and write a report. Run it again to resume."""
-    from sensorimotor_agents.evaluation.runner import Runner
-    from sensorimotor_agents.papers.reproduce import reproduce as run
-
     runner = Runner(jobs=jobs, scheduler=scheduler, store=out / "trials", progress=True)
     if paper and experiment:
         raise ValueError("give either --paper or --experiment")
     only = [paper] if paper else experiment or []
-    counts = run(out, only=only, quick=quick, tuned=tuned, runner=runner)["verdict"].value_counts()
+    counts = run_reproduction(out, only=only, quick=quick, tuned=tuned, runner=runner)[
+        "verdict"
+    ].value_counts()
     verdicts = ", ".join(f"{name} {count}" for name, count in counts.items()) or "none"
     caveat = " (--quick proves nothing)" if quick else ""
     print(f"Verdicts: {verdicts}{caveat}. Wrote {out / 'report.html'}")
@@ -116,11 +122,8 @@ def tune(
     scheduler: Scheduler = None,
 ) -> None:
     """Tune GNG, GWR, TGNG and TMGWR for purity, as the paper did."""
-    from sensorimotor_agents.evaluation.runner import Runner
-    from sensorimotor_agents.papers.tuning import tune as run
-
     runner = Runner(jobs=jobs, scheduler=scheduler, store=out / "trials", progress=True)
-    run(out, trials, runner=runner)
+    run_tuning(out, trials, runner=runner)
     print(f"Wrote {out / 'tuned.json'}; pass it to `sensorimotor reproduce --tuned`")
 
 
@@ -142,11 +145,6 @@ def bench(
     scheduler: Scheduler = None,
 ) -> None:
     """Score an agent on the benchmark, and write a report. Run it again to resume."""
-    from sensorimotor_agents.bench.factory import find_factory
-    from sensorimotor_agents.bench.page import summary
-    from sensorimotor_agents.bench.running import benchmark
-    from sensorimotor_agents.evaluation.runner import Runner
-
     runner = Runner(jobs=jobs, scheduler=scheduler, progress=True)
     scores = benchmark(
         find_factory(agent), task or None, range(seeds), quick=quick, out=out, runner=runner
@@ -173,10 +171,6 @@ def map_command(
     settings: Settings = None,
 ) -> None:
     """Fit a map to a robot's log."""
-    import sensorimotor_agents
-    from sensorimotor_agents.cli.settings import parse_settings
-    from sensorimotor_gym.checks import check_choice
-
     maps = ["BeliefMap", "TMGWR", "TGNG", "GNG", "GWR"]
     kind = getattr(sensorimotor_agents, check_choice("--method", method, maps))
     columns = sensors.split(",") if sensors else None

@@ -19,6 +19,6 @@ def parse_settings(pairs: list[str], target: Callable[..., Any]) -> dict[str, An
         check_choice("the name of a setting", name, names)
         try:
             settings[name] = ast.literal_eval(text)
-        except (ValueError, SyntaxError):
+        except ValueError, SyntaxError:
             settings[name] = text
     return settings

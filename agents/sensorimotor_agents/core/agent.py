@@ -17,6 +17,7 @@ from sensorimotor_agents.core.streams import MAX_ACTIONS
 from sensorimotor_gym.arrays import SharedArrayOwner
 from sensorimotor_gym.checks import check_integer
 from sensorimotor_gym.settings import guard_settings
+lazy from sensorimotor_agents.saving.learners import load_agent, save
 
 _STEPS_BETWEEN_REPORTS = 500
 
@@ -90,8 +91,6 @@ class Agent(SharedArrayOwner):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the agent to one file. The env is not saved."""
-        from sensorimotor_agents.saving.learners import save
-
         save(self, path)
 
     @classmethod
@@ -101,8 +100,6 @@ class Agent(SharedArrayOwner):
         The next `learn` first replays the unfinished episode in `env`, from its seed. So the agent
         goes on exactly as the original would have, if the env is the same and obeys its seed.
         """
-        from sensorimotor_agents.saving.learners import load_agent
-
         agent: Self = load_agent(cls, path, check_env(env))
         return agent
 

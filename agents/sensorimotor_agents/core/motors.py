@@ -148,7 +148,7 @@ class Motors:
         if self._plain_count:
             command[0] = self.number(action)
         else:
-            command[:] = list(map(_command_of, self._values(action), self._limits))
+            command[:] = list(map(_command_of, self._values(action), self._limits, strict=True))
 
     def number(self, action: Any) -> int:
         """Returns the place of an action among the `count` commands."""

@@ -3,6 +3,8 @@
 import contextlib
 from collections.abc import Callable, Iterator
 
+lazy from rich.progress import Progress
+
 
 @contextlib.contextmanager
 def progress(title: str, total: int, shown: bool) -> Iterator[Callable[[int], None]]:
@@ -10,8 +12,6 @@ def progress(title: str, total: int, shown: bool) -> Iterator[Callable[[int], No
     if not shown:
         yield lambda _: None
         return
-    from rich.progress import Progress
-
     with Progress() as bar:
         task = bar.add_task(title, total=total)
         yield lambda steps: bar.advance(task, steps)

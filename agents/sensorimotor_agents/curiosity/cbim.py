@@ -5,7 +5,7 @@ From Ontiveros and Sutherland, "Robotic Curiosity and Memory".
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
@@ -51,8 +51,6 @@ from sensorimotor_gym.arrays import Array, locked, owned
 from sensorimotor_gym.checks import check_integer, check_number
 from sensorimotor_gym.rng import new_keys
 from sensorimotor_gym.settings import guard_settings
-
-T = TypeVar("T")
 
 _LEARN_AND_CHOOSE = OBSERVE | LEARN | CHOOSE
 MAX_CONTEXT, MAX_SENSORS = 16_384, 4096
@@ -231,7 +229,7 @@ class CBIM(Agent):
             value = min(max(self.motors.count // 2, 2), 10) if self.motors.count else 10
         return self._put("candidates", check_integer("candidates", value, 1, MAX_ACTIONS))
 
-    def _put(self, name: str, value: T) -> T:
+    def _put[T](self, name: str, value: T) -> T:
         with self._lock:
             self._state.settings[name] = value
         return value
@@ -270,7 +268,7 @@ class CBIM(Agent):
         """Returns each motor's base and the size of a context. One-hot is used wherever it fits."""
         levels = self.motors.levels.tolist()
         for bases in levels, [n if n <= _MOST_ONE_HOT else math.isqrt(n - 1) + 1 for n in levels]:
-            step_size = self.sensors.size + sum(map(code_size, levels, bases))
+            step_size = self.sensors.size + sum(map(code_size, levels, bases, strict=True))
             if self.window * step_size <= MAX_CONTEXT:
                 return bases, self.window * step_size
         raise ValueError(

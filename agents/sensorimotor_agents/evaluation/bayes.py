@@ -4,6 +4,7 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
+lazy from scipy.special import log_ndtr
 
 from sensorimotor_agents.evaluation.particles import ParticleFilter
 from sensorimotor_agents.evaluation.readings import check_fits_in_memory, flat_readings
@@ -87,8 +88,6 @@ class BayesFilter:
 
 
 def _clipping(variance: float) -> Array:
-    from scipy.special import log_ndtr
-
     gaps = np.array([np.arange(256.0), 255 - np.arange(256.0)])
     corrections: Array = -2 * variance * log_ndtr((0.5 - gaps) / variance**0.5) - gaps**2
     return corrections

@@ -3,6 +3,9 @@
 import dataclasses
 
 import numpy as np
+lazy from pandas import factorize
+lazy from scipy import sparse
+lazy from scipy.sparse.linalg import gmres
 
 from sensorimotor_agents.evaluation.readings import check_fits_in_memory, looks_of
 from sensorimotor_gym.arrays import Array
@@ -57,8 +60,6 @@ def _unexplained(
     world: World, looks: Array, states: Array, chances: Array, sequences: Array
 ) -> float:
     """Sums, over sequences, the variance of the last reading among paths that look alike so far."""
-    from pandas import factorize
-
     at = np.tile(states, (len(sequences), 1))
     groups = np.arange(len(sequences)).repeat(len(states))
     for actions in sequences.T:
@@ -76,9 +77,6 @@ def _unexplained(
 
 def _stationary(world: World) -> Array:
     """Returns the long-run share of time in each state, under uniformly random actions."""
-    from scipy import sparse
-    from scipy.sparse.linalg import gmres
-
     size, actions = world.next_states.shape
     sources = np.arange(size).repeat(actions)
     moves = sparse.csr_array(

@@ -4,9 +4,9 @@ import dataclasses
 import functools
 import inspect
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
-Methods: TypeAlias = Mapping[str, Callable[..., Any]] | Iterable[Callable[..., Any]]
+type Methods = Mapping[str, Callable[..., Any]] | Iterable[Callable[..., Any]]
 """Classes, or `functools.partial`s of them with settings; in a dict, under their labels."""
 
 

@@ -36,7 +36,7 @@ def table(head: Sequence[str], rows: Sequence[Sequence[str]], verdicts_from: int
     lines = ["".join(element("th", cell) for cell in head)]
     for row in rows:
         kinds = [cell.split(":")[0] * (n >= verdicts_from) for n, cell in enumerate(row)]
-        lines.append("".join(map(element, ["td"] * len(row), row, kinds)))
+        lines.append("".join(map(element, ["td"] * len(row), row, kinds, strict=True)))
     return '<div class="wide"><table>\n<tr>{}</table></div>'.format("\n<tr>".join(lines))
 
 

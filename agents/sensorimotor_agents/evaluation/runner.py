@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import joblib
 import pandas as pd
@@ -24,9 +24,9 @@ from sensorimotor_agents.core.extras import require
 from sensorimotor_agents.core.limits import NodeLimitWarning
 from sensorimotor_gym.files import replacing
 
-Rows: TypeAlias = dict[str, list[dict[str, Any]]]
+type Rows = dict[str, list[dict[str, Any]]]
 """What a trial returns: rows for each of some tables, by name."""
-Trial: TypeAlias = "functools.partial[Rows]"
+type Trial = functools.partial[Rows]
 
 
 def versions() -> dict[str, str]:
@@ -122,7 +122,7 @@ def _read_trial(path: Path) -> Any:
     try:
         kept = json.loads(path.read_bytes())
         return kept["rows"] if kept["checksum"] == _checksum(kept["rows"]) else None
-    except (FileNotFoundError, KeyError, TypeError, ValueError):
+    except FileNotFoundError, KeyError, TypeError, ValueError:
         return None
 
 

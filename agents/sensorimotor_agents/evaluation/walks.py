@@ -43,7 +43,7 @@ class Walk(_Steps):
         """All that a learner may see, as in `TMGWR().fit(*walk.stream)`."""
         return self.observations, self.actions, self.episode_starts
 
-    def parts(self, world: Any) -> Iterator[tuple[Any, "Walk"]]:
+    def parts(self, world: Any) -> Iterator[tuple[Any, Walk]]:
         """Yields `world` with the walk or, if episodes can differ, each one's world with it."""
         if not self.scenes:
             self.check_made_in(world)
@@ -80,7 +80,7 @@ class Walk(_Steps):
     def _by_episode(self, steps: Array) -> list[Array]:
         return np.split(steps, np.flatnonzero(self.episode_starts[1:]) + 1)
 
-    def _replace(self, **fields: Any) -> "Walk":
+    def _replace(self, **fields: Any) -> Walk:
         walk = super()._replace(**fields)
         if np.array_equal(walk.episode_starts, self.episode_starts):
             walk.scenes = self.scenes

@@ -23,7 +23,7 @@ class Cells:
         title: How errors refer to the column.
     """
 
-    def __init__(self, cells: "pd.Series[Any]", dialect: Dialect, title: str) -> None:
+    def __init__(self, cells: pd.Series[Any], dialect: Dialect, title: str) -> None:
         self._cells, self._dialect, self._title = cells, dialect, title
 
     def first(self) -> str:

@@ -1,7 +1,6 @@
 """A text table's columns, by name or by number."""
 
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 
@@ -9,7 +8,7 @@ from sensorimotor_agents.logs.cells import Cells
 from sensorimotor_agents.logs.parsing import parse
 from sensorimotor_gym.arrays import Array
 
-Column: TypeAlias = str | int
+type Column = str | int
 """A column's name, or its number counting from 1."""
 
 _FEWEST_ROWS = 8

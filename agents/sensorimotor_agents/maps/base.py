@@ -3,9 +3,10 @@
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
+lazy from scipy.sparse import csr_array
 
 from sensorimotor_agents.core.interrupts import postponed_interrupt
 from sensorimotor_agents.core.motors import Motors
@@ -26,10 +27,7 @@ from sensorimotor_agents.maps.routing import Route, find_route
 from sensorimotor_agents.maps.stream_state import StreamState
 from sensorimotor_agents.maps.summary import describe_size
 from sensorimotor_gym.arrays import Array, locked
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
-
+lazy from sensorimotor_agents.saving.learners import load_map, save
 
 _ALIKE = 0.05
 """Prototypes that are nearer to each other than this, in map units, look the same."""
@@ -88,13 +86,11 @@ class SensorimotorMap(OnlineMap):
     @locked
     def belief(
         self, observations: Any, actions: Any = None, episode_starts: Any = None
-    ) -> "csr_array":
+    ) -> csr_array:
         """Returns the chance of each node at each step, as a sparse array. It is causal.
 
         The columns are in the order of `node_ids`. A map that commits to a winner gives it 1.
         """
-        from scipy.sparse import csr_array
-
         ids, chances = self._trace(self._check_new_stream(observations, actions, episode_starts))
         chances /= chances.sum(axis=1, keepdims=True)
         steps, ranks = np.nonzero(chances)
@@ -132,15 +128,11 @@ class SensorimotorMap(OnlineMap):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the map, with where its stream stands, to one file."""
-        from sensorimotor_agents.saving.learners import save
-
         save(self, path)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Returns a saved map, which goes on exactly as the original would have."""
-        from sensorimotor_agents.saving.learners import load_map
-
         loaded: Self = load_map(cls, path)
         return loaded
 

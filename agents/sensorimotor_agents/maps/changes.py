@@ -47,7 +47,7 @@ class GroupMeans(NamedTuple):
     counts: Array
 
     @classmethod
-    def of(cls, keys: Array, values: Array) -> "GroupMeans":
+    def of(cls, keys: Array, values: Array) -> GroupMeans:
         """Returns the sums of these values."""
         found, groups = np.unique(keys, return_inverse=True)
         sums = np.zeros((len(found) + 1, values.shape[1]))

@@ -1,26 +1,22 @@
 """What a map expects to see next."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy from scipy.sparse import csr_array
 
 from sensorimotor_agents.maps.graph.links import link_shares, live_links, pair_keys
 from sensorimotor_agents.maps.graph.nodes import Graph, live_slots
 from sensorimotor_gym.arrays import Array
 
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
-
 
 def expected_observations(
-    graph: Graph, prototypes: Array, belief: "csr_array", actions: Array | None
+    graph: Graph, prototypes: Array, belief: csr_array, actions: Array | None
 ) -> Array:
     """Returns the mean prototype after each step's action or, with no actions, at each step.
 
     `prototypes` has a row for each slot. An action with no link is expected to stay.
     """
-    from scipy.sparse import csr_array
-
     chances, (sources, links) = belief.tocoo(), live_links(graph)
     rows, size = live_slots(graph)[chances.col], len(graph.nodes)
     outcomes: list[Any] = [

@@ -1,19 +1,16 @@
 """What a map shows of its graph."""
 
 from collections.abc import Sized
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy import networkx as nx
 
 from sensorimotor_agents.core.sketching import MOST_VALUES
 from sensorimotor_agents.maps.graph.links import live_links
 from sensorimotor_agents.maps.graph.nodes import NONE, Graph, live_slots
 from sensorimotor_agents.maps.graph.projection import flatten_to_plane, lay_out_by_links
 from sensorimotor_gym.arrays import Array, SharedArrayOwner, locked
-
-if TYPE_CHECKING:
-    import networkx as nx
-
 
 _DISTINCT_SHARE = 0.75
 
@@ -64,10 +61,8 @@ class GraphView(SharedArrayOwner):
         return len(by_id) > 2 * self.n_nodes + 64
 
     @locked
-    def to_networkx(self) -> "nx.MultiDiGraph[int]":
+    def to_networkx(self) -> nx.MultiDiGraph[int]:
         """Returns the map on the ids of `predict`. Nodes carry `prototype` and links `action`."""
-        import networkx as nx
-
         graph: nx.MultiDiGraph[int] = nx.MultiDiGraph()
         for node, prototype in zip(self.node_ids.tolist(), self.prototypes, strict=True):
             graph.add_node(node, prototype=prototype)

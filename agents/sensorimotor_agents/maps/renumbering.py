@@ -36,12 +36,12 @@ class Renumbering(dict[int, int]):
         nodes: Array = self._nodes[self._streams == context._key]
         return nodes
 
-    def then(self, later: "Renumbering") -> "Renumbering":
+    def then(self, later: Renumbering) -> Renumbering:
         """Returns the result of this renumbering followed by another."""
         earlier = {old: later.get(new, new) for old, new in self.items()}
         return Renumbering(earlier | later, later._streams, later._nodes)
 
-    def among(self, node_ids: Array) -> "Renumbering":
+    def among(self, node_ids: Array) -> Renumbering:
         """Returns it without the nodes that have since been removed."""
         present = set(node_ids.tolist())
         ids = {old: new for old, new in self.items() if new in present}

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+lazy from scipy.sparse import csgraph, csr_array
 
 from sensorimotor_agents.maps.graph.links import link_shares, live_links
 from sensorimotor_agents.maps.graph.nodes import NONE, Graph
@@ -24,8 +25,6 @@ class Route(NamedTuple):
 
 def find_route(graph: Graph, start: int, goals: Array) -> Route:
     """Returns the route to the nearest of some slots, counting the tries that each link takes."""
-    from scipy.sparse import csgraph, csr_array
-
     (sources, links), size = live_links(graph), len(graph.nodes)
     tries = np.ones(len(links))
     if (links["action"] != NONE).any():

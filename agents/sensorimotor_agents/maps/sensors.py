@@ -48,7 +48,7 @@ class Data(NamedTuple):
     generator: np.random.Generator
     outcomes: Array
 
-    def latest(self, steps: int) -> "Data":
+    def latest(self, steps: int) -> Data:
         """Returns the last steps, as a stream of their own."""
         if steps >= len(self.kinds):
             return self
@@ -128,9 +128,8 @@ def _redundant(changes: Array) -> Array:
     Many such sensors would count one stray reading many times over, as if it were a new place.
     """
     left, spare = changes.copy(), np.asarray(changes.any(axis=0))
-    for _ in range(
-        min(_MOST_QUANTITIES, spare.sum() // 3, len(np.unique(changes[:, spare][:, 0])) // 4)
-    ):
+    n_values = len(np.unique(changes[:, spare][:, 0]))
+    for _ in range(min(_MOST_QUANTITIES, int(spare.sum()) // 3, n_values // 4)):
         sizes = np.square(left).sum(axis=0)
         pivot = np.argmax(sizes > _NEARLY * sizes.max())  # The same one, as more steps come.
         direction, spare[pivot] = left[:, pivot] / np.linalg.norm(left[:, pivot]), False

@@ -53,7 +53,7 @@ class StreamState(ArrayOwner):
             stream, reading, shape = self._row
             reading[...] = observation
             fine = observation.shape == shape and reading.size == sensors
-        except (AttributeError, TypeError, ValueError):
+        except AttributeError, TypeError, ValueError:
             fine = False
         if not (fine and self._check.call(reading)):
             (checked,) = check_observations([observation], sensors)

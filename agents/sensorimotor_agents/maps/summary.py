@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+lazy import networkx as nx
 
 from sensorimotor_agents.maps.graph.links import live_links, pair_keys
 from sensorimotor_agents.maps.graph.nodes import NONE, Graph
@@ -35,8 +36,6 @@ class Findings(NamedTuple):
 
 def describe_size(learner: GraphView) -> str:
     """Returns a sentence on the nodes, links and pieces of a map."""
-    import networkx as nx
-
     if not learner.n_nodes:
         return f"{type(learner).__name__} has learned nothing yet."
     graph: nx.Graph[int] = nx.Graph(learner.links[:, :2].tolist())

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
 import pandas as pd
 
@@ -24,7 +24,7 @@ from sensorimotor_agents.evaluation.trials import (
 from sensorimotor_agents.maps.belief.map import BeliefMap
 from sensorimotor_agents.maps.growing.base import GrowingMap
 
-Tables: TypeAlias = dict[str, pd.DataFrame]
+type Tables = dict[str, pd.DataFrame]
 
 
 @dataclass(frozen=True)

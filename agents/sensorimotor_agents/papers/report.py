@@ -89,7 +89,7 @@ def _verdict_tables(claims: pd.DataFrame) -> Iterator[tuple[str, list[str], list
         yield str(paper), ["Section", "Claim", "True if", *own["view"].unique()], rows
 
 
-def _cell(view: "pd.Series[Any]") -> str:
+def _cell(view: pd.Series[Any]) -> str:
     digits = 0 if abs(view["mean"]) >= 10 else 3
     mean, lower, upper = (f"{view[name]:z.{digits}f}" for name in ("mean", "lower", "upper"))
     return f"{view['verdict']}: {mean} ({lower} to {upper})"

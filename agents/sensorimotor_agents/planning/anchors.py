@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+lazy from scipy.spatial import KDTree
 
 from sensorimotor_agents.core.streams import START
 from sensorimotor_agents.maps.graph.clustering import find_clusters
@@ -122,6 +123,4 @@ def _directions(gaps: Array) -> Array:
 
 
 def _tree_of(points: Array) -> Any:
-    from scipy.spatial import KDTree
-
     return KDTree(points)

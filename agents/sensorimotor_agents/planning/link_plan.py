@@ -101,7 +101,7 @@ class LinkPlan:
         settings = self._payoffs, self.q_values, self._sight, self._discount
         return plan_over_beliefs(self._mdp, *settings)
 
-    def _detour(self, stream: StreamState) -> "LinkPlan":
+    def _detour(self, stream: StreamState) -> LinkPlan:
         if not stream.blocked:
             return self
         if stream.blocked not in self._detours:

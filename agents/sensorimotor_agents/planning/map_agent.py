@@ -22,6 +22,7 @@ from sensorimotor_agents.planning.stream_state import StreamState
 from sensorimotor_gym.arrays import Array, locked, read_only
 from sensorimotor_gym.checks import check_number
 from sensorimotor_gym.settings import guard_settings
+lazy from sensorimotor_agents.drawing.maps import floor_plan, paint_map
 
 
 @guard_settings()
@@ -201,8 +202,6 @@ class MapAgent(Agent):
         return self._actions[action]
 
     def _paint(self, frame: Array) -> Array:
-        from sensorimotor_agents.drawing.maps import floor_plan, paint_map
-
         caption = f"{self.map.n_nodes} nodes; belief in black, route in green"
         state = self._latest.map_state
         route = self.route if self.map.n_nodes and self.map.hypotheses(state) else []

@@ -29,7 +29,7 @@ class Uncertainty(ArrayOwner):
         self._endings = np.where(squares > 0, mdp.mean(mdp.endings), 1)
         self._choose = Direct(_choose)
 
-    def plan(self, starts: Array) -> "Uncertainty":
+    def plan(self, starts: Array) -> Uncertainty:
         """Finds the values, given how many episodes have begun in each state."""
         payoffs = np.sqrt(self._outcomes / (self.tries + _PRIOR_TRIES))
         payoffs += _DISCOUNT * self.restart * self._endings

@@ -83,7 +83,7 @@ class Archive:
         if name not in self.arrays:
             raise ValueError(f"{name} is missing")
         array = self.arrays[name]
-        fits = array.ndim == len(shape) and all(map(_fits, array.shape, shape))
+        fits = array.ndim == len(shape) and all(map(_fits, array.shape, shape, strict=True))
         if not fits or array.dtype.kind not in kinds:
             raise ValueError(f"{name} has shape {array.shape} and type {array.dtype}, for {shape}")
         return array

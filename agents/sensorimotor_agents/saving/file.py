@@ -53,7 +53,7 @@ def read_file(path: str | os.PathLike[str], kind: str) -> tuple[dict[str, Any], 
         try:
             header = json.loads(text)
             is_ours = header["format"] == FORMAT and type(header["version"]) is int
-        except (KeyError, RecursionError, TypeError, ValueError):
+        except KeyError, RecursionError, TypeError, ValueError:
             raise foreign from None
         if not is_ours or header["version"] < 1:
             raise foreign

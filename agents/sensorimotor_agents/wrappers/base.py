@@ -9,6 +9,7 @@ from sensorimotor_agents.core.overlay import Overlay
 from sensorimotor_agents.wrappers.bonus import Bonus
 from sensorimotor_agents.wrappers.followers import Follower
 from sensorimotor_gym.arrays import Array
+lazy from sensorimotor_agents.drawing.maps import floor_plan
 
 
 class Learning:
@@ -80,6 +81,4 @@ class LearningWrapper(Learning, gym.Wrapper[Any, Any, Any, Any], gym.utils.Recor
         return self._overlay.render()
 
     def _paint(self, frame: Array) -> Array:
-        from sensorimotor_agents.drawing.maps import floor_plan
-
         return self._follower.paint(frame, floor_plan(self.env))

@@ -14,6 +14,8 @@ from sensorimotor_agents.maps.graph.nodes import NONE
 from sensorimotor_agents.wrappers.bonus import Bonus, CountBonus
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.checks import check_choice
+lazy from sensorimotor_agents.drawing.curiosity import paint_curves
+lazy from sensorimotor_agents.drawing.maps import paint_map
 
 BELIEF_SIZE = 512
 """The length of a belief as a policy sees it. Past that many nodes, some share an entry."""
@@ -101,8 +103,6 @@ class MapFollower:
 
     def paint(self, frame: Array, plan: Any) -> Array:
         """Draws the map and the stream's belief."""
-        from sensorimotor_agents.drawing.maps import paint_map
-
         with self._learner._lock:
             return paint_map(frame, plan, self._learner, self.context, self.describe())
 
@@ -145,8 +145,6 @@ class CuriosityFollower:
 
     def paint(self, frame: Array, plan: Any) -> Array:
         """Plots the error and the progress."""
-        from sensorimotor_agents.drawing.curiosity import paint_curves
-
         return paint_curves(frame, self._agent, self.describe())
 
     def describe(self) -> str:

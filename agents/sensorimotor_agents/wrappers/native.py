@@ -19,7 +19,7 @@ with needs_extra("sb3"):
 
 def make_native_vec_env(
     env_id: str, n_envs: int = 1, seed: int | None = None, **settings: Any
-) -> "NativeVecEnv":
+) -> NativeVecEnv:
     """Returns what Stable-Baselines3's `make_vec_env` would, but steps all copies in one kernel.
 
     Args:

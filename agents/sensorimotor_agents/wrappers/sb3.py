@@ -18,6 +18,7 @@ from sensorimotor_agents.wrappers.base import Learning
 from sensorimotor_agents.wrappers.bonus import Bonus, CountBonus
 from sensorimotor_agents.wrappers.followers import CuriosityFollower, Follower, MapFollower
 from sensorimotor_gym.settings import guard_settings
+lazy from sensorimotor_agents.drawing.maps import floor_plan
 
 with needs_extra("sb3"):
     from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper, unwrap_vec_normalize
@@ -104,8 +105,6 @@ class VecLearningWrapper(Learning, VecEnvWrapper):
 
     @functools.cached_property
     def _floor_plans(self) -> list[Any]:
-        from sensorimotor_agents.drawing.maps import floor_plan
-
         if not self.venv.has_attr("floor_plan"):
             return [None] * self.num_envs
         return [floor_plan(self.venv, env) for env in self.venv.get_attr("unwrapped")]

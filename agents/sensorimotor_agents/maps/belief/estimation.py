@@ -28,12 +28,12 @@ class Fit(NamedTuple):
     score: float = -math.inf  # of the model that drew the path
     heirs: Array | None = None  # for each state, the one that it is best merged into, or itself
 
-    def compact(self) -> "Fit":
+    def compact(self) -> Fit:
         """Returns it without the states that its path does not visit."""
         visited, path = distinct(self.path)
         return self._replace(path=path, look_of=self.look_of[visited], heirs=None)
 
-    def merged(self) -> "Fit":
+    def merged(self) -> Fit:
         """Returns it with each state merged into its heir."""
         return self if self.heirs is None else self._replace(path=self.heirs[self.path], heirs=None)
 

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import TypeAlias
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from sensorimotor_agents.maps.belief.estimation import Fit, em_step
 from sensorimotor_agents.maps.sensors import Data
 from sensorimotor_gym.arrays import Array
 
-Proposer: TypeAlias = Callable[[Data], Fit | None]
+type Proposer = Callable[[Data], Fit | None]
 
 
 def score_of(fit: Fit | None) -> float:

@@ -1,6 +1,7 @@
 """Lays nodes out on a plane, by their prototypes or by their links, for pictures."""
 
 import numpy as np
+lazy from scipy.sparse import csgraph, csr_array
 
 from sensorimotor_gym.arrays import Array
 
@@ -28,8 +29,6 @@ def lay_out_by_links(count: int, links: Array) -> Array:
 
     This is pivot MDS (Brandes and Pich), on rows of `links` that each hold two nodes' numbers.
     """
-    from scipy.sparse import csgraph, csr_array
-
     ends = links.T.astype(np.int32, "C")
     joined = csr_array((np.ones(len(links)), (ends[0], ends[1])), (count, count))
     pivots = np.unique(np.linspace(0, count - 1, _PIVOTS).astype(int))
