@@ -11,6 +11,7 @@ from sensorimotor_agents import BeliefMap, paper_walk, random_walk
 from sensorimotor_agents.core.streams import START
 from sensorimotor_agents.maps.belief import emission, estimation, priors, refitting, splitting
 from sensorimotor_agents.maps.belief.motion import JUMP, STAY, fit_shifts
+from sensorimotor_agents.maps.belief.outcomes import outcome_chances
 from sensorimotor_agents.maps.belief.sampling import sample_path
 from sensorimotor_agents.maps.belief.transitions import count_links, estimate_transitions
 from sensorimotor_agents.maps.graph.links import live_links
@@ -84,7 +85,8 @@ def test_a_sampled_path_has_the_likelihood_and_the_posterior_of_the_dense_model(
     *links, tries = estimate_transitions(count_links(fit.path, data.actions, count, 4), count, 4)[
         :4
     ]
-    hmm = estimation._as_hmm(data, fit, np.bincount(fit.path) * 1.0, tries, links)
+    visits, by_outcome = np.bincount(fit.path) * 1.0, [*links[:2], links[2][:, None]]
+    hmm = estimation._as_hmm(data, fit, visits, tries, np.ones((4, 1)), by_outcome)
     moves = np.zeros(((count + 1) * 4, count))
     moves[links[0], links[1]] = links[2]
     moves = (moves + hmm.jumps.reshape(-1, 1) * hmm.shares).reshape(count + 1, 4, count)
@@ -139,3 +141,15 @@ def test_shifts_are_found_through_noise_and_walls(variance, noisy):
     steps = readings[:-1], np.diff(readings, axis=0), walk.actions[:-1]
     shifts, _ = fit_shifts(*steps, np.ones(2), np.append(START, walk.actions[:-2]))
     np.testing.assert_allclose(shifts, [[[0, -1]], [[0, 1]], [[1, 0]], [[-1, 0]]], atol=0.15)
+
+
+def test_an_outcome_has_its_links_own_share_and_else_its_actions():
+    path, actions = np.array([0, 1, 0, 1, 0, 1, 0]), np.array([START, 0, 0, 0, 0, 0, 0])
+    data = prepare(path[:, None] * 1.0, actions, priors.LEAST_DEVIATION)
+    data = data._replace(outcomes=np.array([-1, 1, 0, 1, 0, 0, 0]))
+    counts, pairs = count_links(path, actions, 2, 1), np.array([0, 0])
+    chances, usual = outcome_chances(data, counts, 2, pairs, np.array([1, 0]))
+    np.testing.assert_allclose(usual, [[2 / 3, 1 / 3, 1]], atol=1e-4)
+    own = (np.array([1, 2]) - priors.DISCOUNT) / (3 + priors.CONCENTRATION)
+    np.testing.assert_allclose(chances[0, :2], own + (1 - own.sum()) * usual[0, :2])
+    np.testing.assert_allclose(chances[1], usual[0])  # This link has never been taken.

@@ -57,7 +57,7 @@ def test_it_covers_a_maze_five_times_sooner_than_the_papers_walk():
     assert len(visited) == env.unwrapped.world.n_states
 
 
-def test_a_goal_among_look_alikes_is_reached():
+def test_a_goal_in_a_large_maze_of_look_alikes_is_reached():
     agent = MapAgent(make("Maze15-aliased-v0"), seed=0).learn(200_000)
     assert len(episode(agent, make("Maze15-aliased-v0"), 0)) - 1 <= 1.25 * 28
 
@@ -116,3 +116,61 @@ def test_what_cannot_work_is_refused():
     agent.map.partial_fit([[1, 1], [1, 2]], [9])
     with pytest.raises(ValueError, match="the map has 10 actions, the env 4"):
         agent.learn(10)
+
+
+def test_a_goal_among_look_alikes_is_reached():
+    agent = MapAgent(make("Maze7-v0", sensor="walls"), seed=0).learn(20_000)
+    assert len(episode(agent, make("Maze7-v0", sensor="walls"), 0)) - 1 == 12
+
+
+def test_the_history_is_that_of_the_episodes():
+    env = gym.wrappers.RecordEpisodeStatistics(make("Maze7-v0", step_cost=0.01), 1000)
+    agent = MapAgent(env, seed=0).learn(3000)
+    history = agent.history
+    assert history.length.tolist() == list(env.length_queue)
+    assert history.episode_return == pytest.approx(list(env.return_queue))
+    assert history.step.tolist() == history.length.cumsum().tolist()
+    assert history.nodes[-1] == agent.map.n_nodes
+
+
+def test_a_callback_stops_the_run():
+    agent = MapAgent(make("Maze7-v0"), seed=0)
+    agent.learn(10_000, lambda agent: len(agent.history.length) < 3)
+    assert agent.num_timesteps == agent.history.step[2]
+
+
+def test_a_picture_is_a_goal_and_the_frame_shows_the_way():
+    settings = {"task": "explore", "render_mode": "rgb_array"}
+    env = make("Maze7-camera-v0", **settings)
+    agent, world = MapAgent(env, seed=0).learn(6000), env.unwrapped.world
+    for seed in range(5):
+        picture, info = env.reset(seed=100 + seed)
+        agent.set_goal(picture)
+        path = episode(agent, env, seed, info["state"])
+        assert path[-1] == info["state"]
+        assert len(path) - 1 <= distances(world)[path[0], path[-1]] + 4
+    agent.predict(env.reset(seed=4)[0])
+    green = [(frame == canvas.GREEN).all(axis=2).sum() for frame in (env.render(), agent.render())]
+    assert green[1] > green[0] + 100
+
+
+def test_of_several_places_that_look_like_the_goal_the_nearest_will_do():
+    settings = {"sensor": "walls", "task": "explore"}
+    agent, env = MapAgent(make("Maze7-v0", **settings), seed=0), make("Maze7-v0", **settings)
+    world = env.unwrapped.world
+    looks, start = np.asarray(world.observations), env.reset(seed=0)[1]["state"]
+    agent.learn(20_000).set_goal(looks[-1])
+    alike = np.flatnonzero((looks == looks[-1]).all(axis=1))
+    nearest = alike[distances(world)[start, alike].argmin()]
+    assert len(alike) > 1
+    assert len(episode(agent, env, 0, nearest)) - 1 == distances(world)[start, nearest]
+
+
+@pytest.mark.parametrize("env_id", ["FrozenLake-v1", "MountainCar-v0", "sensorimotor_gym:TMaze-v0"])
+def test_a_loaded_agent_goes_on_with_the_same_plans(env_id, tmp_path):
+    agent = MapAgent(gym.make(env_id), seed=0).learn(3210)
+    agent.save(tmp_path / "agent")
+    loaded = MapAgent.load(tmp_path / "agent", gym.make(env_id)).learn(2000)
+    np.testing.assert_equal(loaded.history, agent.learn(2000).history)
+    np.testing.assert_equal(loaded.map.prototypes, agent.map.prototypes)
+    np.testing.assert_array_equal(loaded.map.links, agent.map.links)

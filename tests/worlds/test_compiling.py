@@ -95,7 +95,7 @@ def test_a_damaged_cache_is_compiled_again(run, tmp_path):
 
 
 def test_only_tested_releases_get_the_internals():
-    versions = ["0.61.2", "0.68.1", "0.60.0", "0.69.0", "0.68.0rc1", "1.68.0"]
+    versions = ["0.68.1", "0.68.7", "0.67.0", "0.69.0", "0.68.0rc1", "1.68.0"]
     assert list(map(is_tested, versions)) == [True, True, False, False, False, False]
 
 
