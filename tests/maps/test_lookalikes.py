@@ -40,7 +40,9 @@ def test_a_room_of_four_symbols(seed, steps):
 def test_the_aliased_maze():
     env = make("Maze15-aliased-v0")
     m = BeliefMap().fit(*paper_walk(env, 130_000, 930).stream)
-    assert score_map(m, paper_walk(env, 20_000, 931), env.unwrapped.world).purity >= 0.95
+    score = score_map(m, paper_walk(env, 20_000, 931), env.unwrapped.world)
+    assert score.purity >= 0.99
+    assert score.links_found >= 0.95
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ import numpy as np
 
 from sensorimotor_agents.core.limits import refuse
 from sensorimotor_agents.maps.belief import priors, proposals, splitting
+from sensorimotor_agents.maps.belief.automaton import merge_by_evidence
 from sensorimotor_agents.maps.belief.emission import changed, is_distinct, squared_radius
 from sensorimotor_agents.maps.belief.estimation import Fit, em_step
 from sensorimotor_agents.maps.sensors import Data
@@ -50,8 +51,18 @@ def refine(
 def search_states(data: Data, fit: Fit, tally: Array) -> Fit:
     """Adds looks and clones to a fit in map units, for as long as that raises the score."""
     limit = int(tally["max_nodes"][0])
+
+    def has_room(other: Fit) -> bool:
+        return len(other.look_of) <= min(limit, len(data.kinds) // priors.STEPS_A_NODE[1])
+
     if more := proposals.add_states(data, fit, limit - len(fit.look_of)):
         fit = max(fit, refine(data, more, fit), key=score_of)
+    merged = (em_step(data, each) for each in merge_by_evidence(data, fit) if has_room(each))
+    if found := max(merged, key=score_of, default=None):
+        found = refine(data, found, fit)
+        if found.score > fit.score + margin(data):
+            return found  # Splits gain little on it, and can wait for the next review.
+        fit = max(fit, found, key=score_of)
     best = fit
     first, last = (partial(splitting.split_states, mixing=mixing) for mixing in priors.MIXING)
     ways = first, splitting.split_blocks, last, partial(splitting.split_blocks, reach=priors.HOPS)
@@ -63,7 +74,7 @@ def search_states(data: Data, fit: Fit, tally: Array) -> Fit:
         split = ways[turn % len(ways)](data, fit._replace(looks=looks))
         found = split and refine(data, split, fit)
         gain = score_of(found) - best.score
-        if found and len(found.look_of) > min(limit, len(data.kinds) // priors.STEPS_A_NODE[1]):
+        if found and not has_room(found):
             if gain > priors.MARGIN and len(found.look_of) > limit:
                 refuse(tally[0])
             gain = -math.inf
