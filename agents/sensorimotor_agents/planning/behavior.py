@@ -9,8 +9,9 @@ from sensorimotor_agents.maps.base import SensorimotorMap
 from sensorimotor_agents.maps.graph.nodes import NONE
 from sensorimotor_agents.maps.graph_view import graph_of
 from sensorimotor_agents.planning.explorer import Explorer
-from sensorimotor_agents.planning.link_plan import LinkPlan, towards
-from sensorimotor_agents.planning.mdp import Mdp, mdp_of
+from sensorimotor_agents.planning.journey import Journey
+from sensorimotor_agents.planning.link_plan import LinkPlan
+from sensorimotor_agents.planning.mdp import Mdp, mdp_of, towards
 from sensorimotor_agents.planning.rewards import Rewards
 from sensorimotor_agents.planning.smooth_plan import SmoothPlan, plan_smoothly
 from sensorimotor_agents.planning.stream_state import StreamState
@@ -21,7 +22,7 @@ _PERSISTENCE = 0.7
 _STRETCH = 100
 """The fewest steps for which it keeps to exploring or to exploiting, unless the episode ends."""
 _LEAST_EXPLORING, _EXPLORING_IF_UNSPLIT = 0.3, 0.8
-_RANDOM_SHARE, _RANDOM_SHARE_IF_UNSPLIT = 0.1, 0.4
+_RANDOM_SHARE = 0.1
 _GROWTH, _SMOOTH_GROWTH, _LONGEST_WAIT = 0.05, 0.1, 2**14
 """It plans anew when its steps have grown by this share, or by this many."""
 
@@ -34,6 +35,7 @@ class BehaviorPolicy:
         rewards: What it has learned of reward.
         goal: An observation to head for in place of reward, or None.
         explorer: Finds what has never been tried.
+        journey: Leads far, while the map is still telling look-alikes apart.
         uncertainty: Finds what is least sure, where places are distinct.
         smooth: The plan for a smooth world, or None.
         n_steps: The steps taken.
@@ -61,6 +63,7 @@ class BehaviorPolicy:
         self.stream.map_state._evidence = self.rewards
         self.goal: Array | None = None
         self.explorer = Explorer(n_actions)
+        self.journey = Journey()
         self.uncertainty: Uncertainty | None = None
         self.smooth: SmoothPlan | None = None
         self.n_steps = self.replan_at = self.rejudge_at = self.stretch_ends = 0
@@ -159,7 +162,7 @@ class BehaviorPolicy:
         if slot == NONE:
             return None
         unsplit = self._map.has_unsplit_places
-        if unsplit and self._generator.random() < _RANDOM_SHARE_IF_UNSPLIT:
+        if unsplit and self._generator.random() < _RANDOM_SHARE:
             return int(self._generator.integers(self.n_actions))
         if self.n_steps >= explorer.rests_until and stream.chance > 0.5:
             place = graph_of(self._map), slot, self._node, stream.action
@@ -170,13 +173,16 @@ class BehaviorPolicy:
             return None
         if self._generator.random() < _RANDOM_SHARE:
             return None
-        return self.uncertainty.next_action(slot)
+        if unsplit:
+            mdp = self.uncertainty.mdp
+            action = self.journey.next_action(mdp, slot, self.n_steps, self._generator)
+        return self.uncertainty.next_action(slot) if action is None else action
 
     def _replan(self) -> None:
         learner, step, old = self._map, self.n_steps, self.uncertainty
         self.rewards.tidy(learner)
         wait = max(_STRETCH, learner.n_nodes // 2, min(int(_GROWTH * step), _LONGEST_WAIT))
-        self.replan_at, self._link_plan = step + wait, None
+        self.replan_at, self._link_plan, self.journey = step + wait, None, Journey()
         if step >= self.rejudge_at:
             self.smooth = self.plan_smoothly(explores=True)
             self.rejudge_at = step + _STRETCH + min(int(_SMOOTH_GROWTH * step), _LONGEST_WAIT)

@@ -11,7 +11,6 @@ from sensorimotor_agents.maps.renumbering import SURE
 from sensorimotor_agents.planning.beliefs import Sight, Vectors, plan_over_beliefs
 from sensorimotor_agents.planning.mdp import Mdp, iterate_values
 from sensorimotor_agents.planning.stream_state import LEAST_MISS, StreamState
-from sensorimotor_gym.arrays import Array
 
 _MOST_DETOURS = 64
 _UNTRIED_LOSS = 0.1
@@ -111,12 +110,6 @@ class LinkPlan:
                 self._mdp, self._discount, None, stream.blocked
             )
         return self._detours[stream.blocked]
-
-
-def towards(mdp: Mdp, goals: Array) -> Mdp:
-    """Returns the MDP in which reaching one of these states is all that pays, and ends it."""
-    arrives = np.isin(mdp.targets, goals) * 1.0
-    return mdp._replace(rewards=arrives, endings=np.maximum(mdp.endings, arrives))
 
 
 def sight_of(learner: SensorimotorMap) -> Sight | None:

@@ -59,6 +59,12 @@ def mdp_of(graph: Graph, rewards: Rewards, n_actions: int) -> Mdp:
     return Mdp(tries.reshape(-1, n_actions), starts, targets, uses / tries[pairs], *outcomes)
 
 
+def towards(mdp: Mdp, goals: Array) -> Mdp:
+    """Returns the MDP in which reaching one of these states is all that pays, and ends it."""
+    arrives = np.isin(mdp.targets, goals) * 1.0
+    return mdp._replace(rewards=arrives, endings=np.maximum(mdp.endings, arrives))
+
+
 def iterate_values(
     mdp: Mdp, payoffs: Array, discount: float, values: Array, tolerance: float = 1e-7
 ) -> Array:

@@ -88,6 +88,7 @@ def _sync_counters(archive: Archive, behavior: BehaviorPolicy) -> None:
     count(behavior, "exploiting", 0, 1)
     count(stream, "action", 0, behavior.n_actions - 1)
     count(stream, "steps anchor stay", NONE)
+    count(behavior.journey, "fork ends_at", NONE)
     count(explorer, "mapped_ids rests_until")
     count(explorer, "measured_links", -1)
 

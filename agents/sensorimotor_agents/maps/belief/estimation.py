@@ -50,7 +50,9 @@ def em_step(data: Data, fit: Fit, most_cost: float = math.inf, power: float = 1)
     log_likelihood, sums = sample_path(hmm, path, new_keys(data.generator, 1))
     link_cost, used = math.log(states + 1), looks.gains > 0
     fork_costs = np.minimum(link_cost * np.maximum(n_links - 1, 0), most_cost * (tries + 1e-9))
-    link_costs = priors.PAIR_COST * (n_links > 0) + fork_costs
+    # The discount stands for leaving a step out, which costs a well-tried action nothing.
+    refunds = priors.DISCOUNT * (tries > priors.FORK_COUNT)
+    link_costs = (priors.PAIR_COST - refunds) * (n_links > 0) + fork_costs
     # A look costs what it takes to place its mean as exactly as its readings do.
     ratios = np.square(data.spreads * looks.gains)[used] / looks.noise["inlier_variance"]
     readings = np.bincount(look_of, visits, len(looks.means)) + sums.misreads
