@@ -12,6 +12,8 @@ from sensorimotor_agents.maps.graph.nodes import NONE
 from sensorimotor_agents.planning.mdp import Mdp, iterate_values, towards
 
 _DISCOUNT, _TOLERANCE = 0.9, 0.03
+_NEAR = 3
+"""A fork that is within so many links needs no journey."""
 
 
 class Journey:
@@ -30,9 +32,8 @@ class Journey:
         self, mdp: Mdp, state: int, step: int, generator: np.random.Generator
     ) -> int | None:
         """Returns the action to take, or None if it has arrived or knows no way."""
-        if step >= self.ends_at and (forks := np.flatnonzero(np.diff(mdp.starts) > 1)).size:
-            weights = np.square(mdp.chances[mdp.starts[forks] + 1])  # Slips count for little.
-            self.fork, self._actions = int(generator.choice(forks, p=weights / weights.sum())), []
+        if step >= self.ends_at:
+            self.fork, self._actions = _far_fork(mdp, state, generator), []
             self.ends_at = step + math.isqrt(len(mdp.tries))  # About the width of a flat world.
         if self.fork == NONE:
             return None
@@ -45,3 +46,14 @@ class Journey:
             worth = iterate_values(way, way.mean(way.rewards), _DISCOUNT, values, _TOLERANCE)
             self._actions = np.where(values > 0, worth.argmax(axis=1), NONE).tolist()
         return None if self._actions[state] == NONE else self._actions[state]
+
+
+def _far_fork(mdp: Mdp, state: int, generator: np.random.Generator) -> int:
+    """Draws a pair by the square of its second outcome's chance, so that slips count for little."""
+    is_near, n_actions = np.arange(len(mdp.tries)) == state, mdp.tries.shape[1]
+    sources = mdp.pairs // n_actions
+    for _ in range(_NEAR):
+        is_near[mdp.targets[is_near[sources]]] = True
+    forks = np.flatnonzero((np.diff(mdp.starts) > 1) & ~is_near.repeat(n_actions))
+    weights = np.square(mdp.chances[mdp.starts[forks] + 1])
+    return int(generator.choice(forks, p=weights / weights.sum())) if len(forks) else NONE
