@@ -22,7 +22,7 @@ _PERSISTENCE = 0.7
 _STRETCH = 100
 """The fewest steps for which it keeps to exploring or to exploiting, unless the episode ends."""
 _LEAST_EXPLORING, _EXPLORING_IF_UNSPLIT = 0.3, 0.8
-_RANDOM_SHARE = 0.1
+_RANDOM_SHARE, _SURE_ENOUGH_TO_TRAVEL = 0.1, 0.5
 _GROWTH, _SMOOTH_GROWTH, _LONGEST_WAIT = 0.05, 0.1, 2**14
 """It plans anew when its steps have grown by this share, or by this many."""
 
@@ -173,7 +173,7 @@ class BehaviorPolicy:
             return None
         if self._generator.random() < _RANDOM_SHARE:
             return None
-        if unsplit:
+        if unsplit and self.uncertainty.doubt < _SURE_ENOUGH_TO_TRAVEL:
             mdp = self.uncertainty.mdp
             action = self.journey.next_action(mdp, slot, self.n_steps, self._generator)
         return self.uncertainty.next_action(slot) if action is None else action

@@ -16,6 +16,8 @@ _MOST_DETOURS = 64
 _UNTRIED_LOSS = 0.1
 """An untried action is taken to lose this share of the value of the best that is known."""
 _MOST_HIDDEN_STATES = 2**14
+_TOLL, _ROUGH = 5, 1e-4
+"""A toll is worth so many steps. Values with tolls are found to this tolerance."""
 
 
 class LinkPlan:
@@ -44,9 +46,11 @@ class LinkPlan:
         usual = min(float(np.median(mdp.rewards)), 0) if len(mdp.rewards) else 0
         values = np.full(len(payoffs), usual / (1 - discount))
         q_values = iterate_values(mdp, payoffs, discount, values)
-        untried = (values - _UNTRIED_LOSS * np.abs(values))[:, None]
-        self.q_values = np.where(payoffs > -np.inf, q_values, untried)
-        self._payoffs = np.where(payoffs > -np.inf, payoffs, untried)
+        self.q_values = _with_untried(q_values, payoffs, values)
+        self._payoffs = _with_untried(payoffs, payoffs, values)
+        self._values, self._has_end = values, bool(mdp.endings.any())
+        self._delay = values.max(initial=-np.inf) * (1 - discount) - usual
+        self._latest_tolls: tuple[tuple[tuple[int, int, int], ...], Array] = (), self.q_values
         actions = self.q_values.argmax(axis=1)
         links = mdp.starts[np.arange(len(actions)) * payoffs.shape[1] + actions]
         has_way = (payoffs.max(axis=1) > -np.inf) & (np.ptp(self.q_values, axis=1) > 0)
@@ -57,6 +61,40 @@ class LinkPlan:
 
     def best_action(self, learner: SensorimotorMap, stream: StreamState) -> int | None:
         """Returns the action to take, or None if all are worth the same."""
+        if self._has_end and (self._sight or learner.has_unsplit_places):
+            return self._without_loops(learner, stream)
+        return self._follow(learner, stream)
+
+    def _without_loops(self, learner: SensorimotorMap, stream: StreamState) -> int | None:
+        """A fork may be two places that look alike. Then trying it again is no new draw.
+
+        So an action pays a toll for each time that the episode has come back to it.
+        """
+        repeats, belief = stream.repeats, learner.hypotheses(stream.map_state)
+        tolls = tuple((*pair, count - 1) for pair, count in repeats.items() if count > 1)
+        if tolls:
+            action = _best_under(self._tolled(tolls), belief)
+        else:
+            action = self._follow(learner, stream)
+        is_known = 0 <= stream.slot < len(self.q_values)
+        if action is not None and is_known:
+            stream.stay = stream.stay + 1 if stream.slot == stream.anchor else 0
+            if not stream.stay or stream.stay > _TOLL:
+                repeats[stream.slot, action] = repeats.get((stream.slot, action), 0) + 1
+        stream.anchor = stream.slot
+        return action
+
+    def _tolled(self, tolls: tuple[tuple[int, int, int], ...]) -> Array:
+        if tolls != self._latest_tolls[0]:
+            payoffs = np.where(self._mdp.tries > 0, self._payoffs, -np.inf)
+            for state, action, count in tolls:
+                payoffs[state : state + 1, action : action + 1] -= _TOLL * self._delay * count
+            values = self._values.copy()
+            q_values = iterate_values(self._mdp, payoffs, self._discount, values, _ROUGH)
+            self._latest_tolls = tolls, _with_untried(q_values, payoffs, values)
+        return self._latest_tolls[1]
+
+    def _follow(self, learner: SensorimotorMap, stream: StreamState) -> int | None:
         plan = self._detour(stream) if stream.blocked else self
         is_sure = stream.chance > SURE and 0 <= stream.slot < len(plan._attempts)
         attempt = plan._attempts[stream.slot] if is_sure else None
@@ -84,15 +122,11 @@ class LinkPlan:
         return [n for n in ids[[s for s in passed if s < len(ids)]].tolist() if n != NONE]
 
     def _weigh(self, belief: list[tuple[int, float]]) -> int | None:
-        known = [(slot, chance) for slot, chance in belief if slot < len(self._attempts)]
-        if not known:
-            return None
-        slots, chances = map(np.array, zip(*known, strict=True))
-        q_values = np.einsum("s,sa->a", chances, self.q_values[slots]).tolist()
-        if max(q_values) == min(q_values):
-            return None
-        action = self._vectors.best_action(slots, chances) if self._sight else None
-        return q_values.index(max(q_values)) if action is None else action
+        action = _best_under(self.q_values, belief)
+        if action is None or not self._sight:
+            return action
+        wiser = self._vectors.best_action(*_known(belief, len(self.q_values)))
+        return action if wiser is None else wiser
 
     @cached_property
     def _vectors(self) -> Vectors:
@@ -110,6 +144,21 @@ class LinkPlan:
                 self._mdp, self._discount, None, stream.blocked
             )
         return self._detours[stream.blocked]
+
+
+def _known(belief: list[tuple[int, float]], states: int) -> tuple[Array, Array]:
+    known = [pair for pair in belief if pair[0] < states]
+    return np.array([pair[0] for pair in known], int), np.array([pair[1] for pair in known])
+
+
+def _best_under(q_values: Array, belief: list[tuple[int, float]]) -> int | None:
+    slots, chances = _known(belief, len(q_values))
+    worth = np.einsum("s,sa->a", chances, q_values[slots]).tolist()
+    return None if max(worth) == min(worth) else int(worth.index(max(worth)))
+
+
+def _with_untried(worth: Array, payoffs: Array, values: Array) -> Array:
+    return np.where(payoffs > -np.inf, worth, (values - _UNTRIED_LOSS * np.abs(values))[:, None])
 
 
 def sight_of(learner: SensorimotorMap) -> Sight | None:

@@ -26,8 +26,8 @@ class StreamState:
             chance that it does not. Or None.
         failures: For a state and an action, the chance of as many failures in a row as it has had.
         blocked: The pairs that have failed implausibly often, which it plans round.
-        repeats: In a smooth world, how often it has come back to an anchor and taken an action.
-        anchor: The nearest anchor at its last choice there.
+        repeats: How often it has come to a state or an anchor, and taken an action there.
+        anchor: The state or the nearest anchor at its last choice.
         stay: For how many choices before that it was the same.
     """
 
