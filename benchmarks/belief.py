@@ -168,6 +168,7 @@ PARTS: dict[str, tuple[dict[str, Any], Case]] = {
     "splitting states": ({"belief.splitting.split_states": _nothing}, LOOK_ALIKES[4]),
     "splitting blocks": ({"belief.splitting.split_blocks": _nothing}, LOOK_ALIKES[6]),
     "merging": ({"belief.estimation.Fit.merged": _same}, LOOK_ALIKES[0]),
+    "merging by evidence": ({"belief.search.merge_by_evidence": lambda *_: []}, LOOK_ALIKES[10]),
     "adding states": (
         {"belief.proposals.add_states": _nothing},
         _random("a ring of twin corridors", ring, 3000),

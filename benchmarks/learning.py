@@ -1,30 +1,13 @@
-"""MapAgent's figures in docs/belief.md and the picture of docs/memory.md, on seeds not tuned on."""
+"""Draws the picture of docs/memory.md, on a seed that was not tuned on."""
 
 import argparse
 
 import gymnasium as gym
 import numpy as np
 from matplotlib.figure import Figure
-from stable_baselines3.common.env_util import make_vec_env
-from stable_baselines3.common.evaluation import evaluate_policy
 
 import sensorimotor_agents as sa
 from sensorimotor_agents.maps.graph.projection import flatten_to_plane
-
-SEEDS = range(3000, 3006)
-
-
-def aliased_goal() -> None:
-    """Prints the steps that MapAgent takes to a goal among look-alikes; 500 is a failure."""
-    maze_id = "sensorimotor_gym:Maze15-aliased-v0"
-    agents = [sa.MapAgent(gym.make(maze_id), seed=seed) for seed in SEEDS]
-    for steps in (100_000, 200_000):
-        lengths = []
-        for agent in agents:
-            agent.learn(steps - agent.num_timesteps)
-            envs = make_vec_env(maze_id)
-            lengths += evaluate_policy(agent, envs, 1, return_episode_rewards=True)[1]
-        print(f"After {steps:,} steps:", *lengths)
 
 
 def toy_states() -> None:
@@ -55,4 +38,3 @@ def toy_states() -> None:
 if __name__ == "__main__":
     argparse.ArgumentParser(description=__doc__).parse_args()
     toy_states()
-    aliased_goal()

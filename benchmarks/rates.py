@@ -131,7 +131,8 @@ def agents() -> None:
         compare(f"{kind.__name__}.learn, toy", counted(5000, learn), lake, target)
     for kind, env_id in [(sa.CBIM, CAMERA), (sa.MemoryCBIM, CAMERA), (sa.MapAgent, MAZE)]:
         learn = partial(kind(gym.make(env_id), seed=7).learn, 4000)
-        compare(f"{kind.__name__}.learn, {env_id}", counted(4000, learn), lake)
+        target = 0.5 if kind is sa.MapAgent else None
+        compare(f"{kind.__name__}.learn, {env_id}", counted(4000, learn), lake, target)
     walk = sa.random_walk(gym.make(TOY), seed=7)
     for kind in (sa.CBIM, sa.MemoryCBIM):
         forecast = partial(kind(gym.make(TOY), seed=7).learn(2000).forecast, *walk.stream)

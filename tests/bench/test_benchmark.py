@@ -110,8 +110,8 @@ def test_a_refused_task_is_shown_with_its_reason_and_the_others_go_on(tmp_path):
     assert "&lt;b&gt;only" in page
     assert "<b>" not in page
     assert "<i>" not in page
-    assert re.search(r"t-maze</td><td>1\.00 ± 0\.00(</td><td>-?\d\.\d\d ± \d\.\d\d){3}", page)
-    assert page.count("data:image/png") == 2
+    assert re.search(r"t-maze</td><td>1\.00 ± 0\.00(</td><td>-?\d\.\d\d ± \d\.\d\d){4}", page)
+    assert page.count("data:image/png") == 3
     assert len(list((tmp_path / "trials").iterdir())) == 2  # A failure is tried again.
 
 
@@ -127,6 +127,8 @@ def test_our_own_agent_learns_along_its_curve(tmp_path):
 @pytest.mark.parametrize("task", choose_tasks(["symbol-room", "new-goals"]), ids=lambda t: t.name)
 def test_playing_side_by_side_is_playing_alone(name, task):
     agent, envs = BASELINES[name](task.make(), seed=1), [task.make() for _ in range(6)]
+    if name == "MapAgent":  # It does not act before it has a map.
+        agent.learn(200)
     alone = [_alone(agent, env, 5 + n, True) for n, env in enumerate(envs)]
     np.testing.assert_allclose(play(agent, envs, 5, True), alone)
 

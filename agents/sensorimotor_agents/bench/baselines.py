@@ -1,4 +1,4 @@
-"""The agents whose results ship with the benchmark. Running them needs the `sb3` extra."""
+"""The agents whose results ship with the benchmark. All but MapAgent need the `sb3` extra."""
 
 from typing import Any
 
@@ -6,6 +6,7 @@ import gymnasium as gym
 
 from sensorimotor_agents.core.extras import require
 lazy from sensorimotor_agents.bench.scaling import Standardised
+lazy from sensorimotor_agents.planning.map_agent import MapAgent
 
 SETTINGS: dict[str, dict[str, Any]] = {
     "PPO": {
@@ -74,7 +75,12 @@ def dqn(env: gym.Env[Any, Any], seed: int | None = None, **changes: Any) -> Any:
     return _make(require("stable_baselines3", "sb3").DQN, "Policy", env, seed, changes)
 
 
-BASELINES = {"PPO": ppo, "RecurrentPPO": recurrent_ppo, "DQN": dqn}
+def map_agent(env: gym.Env[Any, Any], seed: int | None = None) -> Any:
+    """Returns MapAgent with its defaults."""
+    return MapAgent(env, seed=seed)
+
+
+BASELINES = {"MapAgent": map_agent, "PPO": ppo, "RecurrentPPO": recurrent_ppo, "DQN": dqn}
 
 
 def _make(kind: Any, policy: str, env: Any, seed: int | None, changes: dict[str, Any]) -> Any:

@@ -12,7 +12,7 @@ from sensorimotor_agents.bench.tasks import GROUPS, Task
 from sensorimotor_agents.papers.claims.verdicts import interval
 from sensorimotor_agents.papers.figures.style import add_legend, band, grid, style
 
-_LIMITS = -0.6, 1.15
+_LIMITS, _LEAST_SECONDS = (-0.6, 1.15), 0.01
 _OWN = {"color": "#882255", "markerfacecolor": "#882255", "marker": "o", "linestyle": "-"}
 
 
@@ -34,18 +34,23 @@ def plot_profile(groups: pd.DataFrame, agents: Sequence[str]) -> Figure:
     return add_legend(figure)
 
 
-def plot_curves(curves: pd.DataFrame, tasks: Sequence[Task], agents: Sequence[str]) -> Figure:
-    """Plots each agent's score against its steps, in a panel for each task."""
+def plot_curves(
+    curves: pd.DataFrame, tasks: Sequence[Task], agents: Sequence[str], against: str = "steps"
+) -> Figure:
+    """Plots each agent's score against its steps or seconds, in a panel for each task."""
+    seconds = curves.groupby(["agent", "task", "steps"])["seconds"].transform("mean")
+    curves = curves.assign(seconds=seconds.clip(lower=_LEAST_SECONDS))
     columns = min(len(tasks), 4)
     figure, panels = grid(-(-len(tasks) // columns), columns, 2.9, 2.4, sharey=True)
     for axes, task in zip(panels.flat, tasks, strict=False):
         for agent in agents:
             rows = curves[(curves["task"] == task.name) & (curves["agent"] == agent)]
             if len(rows):
-                band(axes, rows, "steps", "score", _label(agent), **_look(agent))
-        axes.set(xscale="log", title=f"{task.name} ({task.group})", xlabel="steps")
+                band(axes, rows, against, "score", _label(agent), **_look(agent))
+        axes.set(xscale="log", title=f"{task.name} ({task.group})", xlabel=against)
         axes.minorticks_off()
-        ticks = [task.steps // divisor for divisor in (20, 4, 1)]
+        steps = [task.steps // divisor for divisor in (20, 4, 1)]
+        ticks = steps if against == "steps" else [1, 10, 100]
         axes.set_xticks(ticks, [f"{tick:,}" for tick in ticks])
         _mark_references(axes)
     for axes in panels[:, 0]:

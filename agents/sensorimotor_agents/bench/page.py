@@ -31,8 +31,9 @@ _PLANNER = (
     "0.002. Elsewhere it is a lower bound on the best return, and that agent's is an upper bound."
 )
 _BASELINES = (
-    "PPO, RecurrentPPO and DQN are Stable-Baselines3's, each in one env under the same rules as "
-    "your agent. Their readings are scaled, and these settings differ from its defaults."
+    "Each learned in one env, under the same rules as your agent. MapAgent has its defaults. PPO, "
+    "RecurrentPPO and DQN are Stable-Baselines3's. Their readings are scaled, and these settings "
+    "differ from its defaults."
 )
 _EXACT = 0.002
 
@@ -74,6 +75,11 @@ def write_page(path: Path, scores: pd.DataFrame, curves: pd.DataFrame, effort: E
         pages.picture(
             pages.as_png(plot_curves(every_curve, tasks, agents)),
             "The score on new episodes, after so many steps of learning.",
+        ),
+        pages.picture(
+            pages.as_png(plot_curves(every_curve, tasks, agents, "seconds")),
+            "The same against seconds of learning. The shipped agents were timed on another "
+            "machine, so compare these with yours only roughly.",
         ),
         pages.element("h2", "The tasks"),
         pages.element("p", _PLANNER),

@@ -27,7 +27,6 @@ from sensorimotor_agents.maps.routing import Route, find_route
 from sensorimotor_agents.maps.stream_state import StreamState
 from sensorimotor_agents.maps.summary import describe_size
 from sensorimotor_gym.arrays import Array, locked
-lazy from sensorimotor_agents.saving.learners import load_map, save
 
 _ALIKE = 0.05
 """Prototypes that are nearer to each other than this, in map units, look the same."""
@@ -128,11 +127,15 @@ class SensorimotorMap(OnlineMap):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the map, with where its stream stands, to one file."""
+        from sensorimotor_agents.saving.learners import save  # It imports every map.
+
         save(self, path)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Returns a saved map, which goes on exactly as the original would have."""
+        from sensorimotor_agents.saving.learners import load_map
+
         loaded: Self = load_map(cls, path)
         return loaded
 

@@ -40,7 +40,7 @@ class Journey:
         destination, action = divmod(self.fork, mdp.tries.shape[1])
         if state == destination:
             self.fork = NONE
-            return action
+            return int(action)
         if not self._actions:
             way, values = towards(mdp, np.array([destination])), np.zeros(len(mdp.tries))
             worth = iterate_values(way, way.mean(way.rewards), _DISCOUNT, values, _TOLERANCE)

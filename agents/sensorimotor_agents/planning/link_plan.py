@@ -11,6 +11,7 @@ from sensorimotor_agents.maps.renumbering import SURE
 from sensorimotor_agents.planning.beliefs import Sight, Vectors, plan_over_beliefs
 from sensorimotor_agents.planning.mdp import Mdp, iterate_values
 from sensorimotor_agents.planning.stream_state import LEAST_MISS, StreamState
+from sensorimotor_gym.arrays import Array
 
 _MOST_DETOURS = 64
 _UNTRIED_LOSS = 0.1
@@ -49,7 +50,7 @@ class LinkPlan:
         self.q_values = _with_untried(q_values, payoffs, values)
         self._payoffs = _with_untried(payoffs, payoffs, values)
         self._values, self._has_end = values, bool(mdp.endings.any())
-        self._delay = values.max(initial=-np.inf) * (1 - discount) - usual
+        self._delay = max(values.max(initial=-np.inf) * (1 - discount) - usual, 0)
         self._latest_tolls: tuple[tuple[tuple[int, int, int], ...], Array] = (), self.q_values
         actions = self.q_values.argmax(axis=1)
         links = mdp.starts[np.arange(len(actions)) * payoffs.shape[1] + actions]
@@ -58,6 +59,17 @@ class LinkPlan:
         self._ends = np.append(mdp.endings, 1)[links] > 0.5
         columns = np.where(has_way, actions, NONE), targets, np.maximum(1 - chances, LEAST_MISS)
         self._attempts = list(zip(range(len(links)), *(x.tolist() for x in columns), strict=True))
+
+    def wary_of_forks(self) -> LinkPlan:
+        """Returns the plan in which an action pays two tolls times the chance that tries differ.
+
+        On a map that is still being split, a fork may be a false shortcut, and no matter of luck.
+        """
+        if not self._has_end:
+            return self
+        mdp = self._mdp
+        tolls = 2 * _TOLL * self._delay * (1 - mdp.mean(mdp.chances).ravel()[mdp.pairs])
+        return LinkPlan(mdp._replace(rewards=mdp.rewards - tolls), self._discount, self._sight)
 
     def best_action(self, learner: SensorimotorMap, stream: StreamState) -> int | None:
         """Returns the action to take, or None if all are worth the same."""

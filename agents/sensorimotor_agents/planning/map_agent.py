@@ -29,8 +29,9 @@ lazy from sensorimotor_agents.drawing.maps import floor_plan, paint_map
 class MapAgent(Agent):
     """Learns a map and where reward is, and plans on the map from its belief.
 
-    `learn` heads for what it has not tried. Once all has been tried twice, three episodes in four
-    go for reward. `predict` always does, or goes to the goal given to `set_goal`.
+    `learn` heads for what it has not tried, and then for what it is least sure of. The surer it
+    is, the more of its steps go for reward. `predict` always does, or goes to the goal given to
+    `set_goal`. docs/agent.md has the method.
 
     Args:
         env: The env to learn in.
@@ -142,6 +143,8 @@ class MapAgent(Agent):
             self._plan = behavior.plan_smoothly(explores=False) or LinkPlan(
                 behavior.current_mdp(), self.discount, sight_of(self.map)
             )
+            if isinstance(self._plan, LinkPlan) and self.map.has_unsplit_places:
+                self._plan = self._plan.wary_of_forks()
         return self._plan
 
     def _run(self, steps: int, interrupts: list[Any]) -> int:

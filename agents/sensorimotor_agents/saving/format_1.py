@@ -97,6 +97,8 @@ def _migrate_map_agent(old: Any, new: Archive) -> dict[str, Any]:
         "resume/behavior",
         **dict.fromkeys(unplanned, 0),
         n_steps=old.num_timesteps,
+        fork=-1,
+        ends_at=0,
         share=1.0,
         episode_return=steps[::-1][: journey.steps, 1].sum(),
         action=journey.action,

@@ -23,6 +23,7 @@ _KNOWN = {
     "Elman 4": ("#DDCC77", "v"),
     "Elman 15": ("#999933", "P"),
     "MemoryCBIM": ("#332288", "D"),
+    "MapAgent": ("#0072B2", "D"),
     "PPO": ("#E69F00", "s"),
     "RecurrentPPO": ("#009E73", "^"),
     "DQN": ("#56B4E9", "v"),
