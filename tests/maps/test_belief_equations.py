@@ -9,7 +9,7 @@ from scipy import stats
 from references import dense_baum_welch, dense_filter
 from sensorimotor_agents import BeliefMap, paper_walk, random_walk
 from sensorimotor_agents.core.streams import START
-from sensorimotor_agents.maps.belief import emission, estimation, priors, refitting, splitting
+from sensorimotor_agents.maps.belief import baum_welch, emission, estimation, priors, refitting
 from sensorimotor_agents.maps.belief.motion import JUMP, STAY, fit_shifts
 from sensorimotor_agents.maps.belief.outcomes import outcome_chances
 from sensorimotor_agents.maps.belief.sampling import sample_path
@@ -109,7 +109,7 @@ def test_the_em_of_a_split_is_baum_welch():
     chances, links = rng.random((5, 2, 2)), rng.integers(5, size=60)
     before, after, expected = np.empty((60, 2)), np.empty((60, 2)), np.zeros((5, 2, 2))
     starts = np.arange(60) % 20 == 0
-    found = splitting.forward_backward(chances, links, starts, before, after, expected)
+    found = baum_welch.forward_backward(chances, links, starts, before, after, expected, (0, 0))
     total, counts = 0, np.zeros((5, 2, 2))
     for first in (0, 20, 40):
         own = links[first : first + 20]

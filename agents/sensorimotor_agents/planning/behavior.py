@@ -9,6 +9,7 @@ from sensorimotor_agents.maps.base import SensorimotorMap
 from sensorimotor_agents.maps.graph.nodes import NONE
 from sensorimotor_agents.maps.graph_view import graph_of
 from sensorimotor_agents.planning.explorer import Explorer
+from sensorimotor_agents.planning.forks import LEAST_STICKINESS
 from sensorimotor_agents.planning.journey import Journey
 from sensorimotor_agents.planning.link_plan import LinkPlan
 from sensorimotor_agents.planning.mdp import Mdp, mdp_of, towards
@@ -75,7 +76,9 @@ class BehaviorPolicy:
     def plan(self) -> LinkPlan | SmoothPlan | None:
         """What it follows when it exploits."""
         if self._link_plan is None and self.uncertainty:
-            self._link_plan = LinkPlan(self.uncertainty.mdp, self._discount)
+            self._link_plan = LinkPlan(
+                self.uncertainty.mdp, self._discount, stickiness=self.rewards.stickiness
+            )
         return self.smooth or self._link_plan
 
     def aim(self, goal: Array | None) -> None:
@@ -173,7 +176,10 @@ class BehaviorPolicy:
             return None
         if self._generator.random() < _RANDOM_SHARE:
             return None
-        if unsplit and self.uncertainty.doubt < _SURE_ENOUGH_TO_TRAVEL:
+        if (
+            self.rewards.stickiness > LEAST_STICKINESS
+            and self.uncertainty.doubt < _SURE_ENOUGH_TO_TRAVEL
+        ):
             mdp = self.uncertainty.mdp
             action = self.journey.next_action(mdp, slot, self.n_steps, self._generator)
         return self.uncertainty.next_action(slot) if action is None else action

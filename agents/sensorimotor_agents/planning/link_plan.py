@@ -9,6 +9,7 @@ from sensorimotor_agents.maps.graph.nodes import NONE
 from sensorimotor_agents.maps.graph_view import graph_of
 from sensorimotor_agents.maps.renumbering import SURE
 from sensorimotor_agents.planning.beliefs import Sight, Vectors, plan_over_beliefs
+from sensorimotor_agents.planning.forks import LEAST_STICKINESS
 from sensorimotor_agents.planning.mdp import Mdp, iterate_values
 from sensorimotor_agents.planning.stream_state import LEAST_MISS, StreamState
 from sensorimotor_gym.arrays import Array
@@ -29,6 +30,7 @@ class LinkPlan:
         discount: The weight of a reward one step later.
         sight: What is seen of the states, if it is to plan over beliefs.
         blocked: Pairs of a state and an action to leave out.
+        stickiness: How far the forks are places that look alike, rather than matters of luck.
     """
 
     def __init__(
@@ -37,6 +39,7 @@ class LinkPlan:
         discount: float,
         sight: Sight | None = None,
         blocked: tuple[tuple[int, int], ...] = (),
+        stickiness: float = 0,
     ) -> None:
         self._mdp, self._discount, self._sight = mdp, discount, sight
         self._detours: dict[tuple[tuple[int, int], ...], LinkPlan] = {}
@@ -49,7 +52,8 @@ class LinkPlan:
         q_values = iterate_values(mdp, payoffs, discount, values)
         self.q_values = _with_untried(q_values, payoffs, values)
         self._payoffs = _with_untried(payoffs, payoffs, values)
-        self._values, self._has_end = values, bool(mdp.endings.any())
+        self._values, self._stickiness = values, stickiness
+        self._has_tolls = stickiness > LEAST_STICKINESS and bool(mdp.endings.any())
         self._delay = max(values.max(initial=-np.inf) * (1 - discount) - usual, 0)
         self._latest_tolls: tuple[tuple[tuple[int, int, int], ...], Array] = (), self.q_values
         actions = self.q_values.argmax(axis=1)
@@ -63,17 +67,18 @@ class LinkPlan:
     def wary_of_forks(self) -> LinkPlan:
         """Returns the plan in which an action pays two tolls times the chance that tries differ.
 
-        On a map that is still being split, a fork may be a false shortcut, and no matter of luck.
+        A sticky fork may be a false shortcut.
         """
-        if not self._has_end:
+        if not self._has_tolls:
             return self
         mdp = self._mdp
         tolls = 2 * _TOLL * self._delay * (1 - mdp.mean(mdp.chances).ravel()[mdp.pairs])
-        return LinkPlan(mdp._replace(rewards=mdp.rewards - tolls), self._discount, self._sight)
+        mdp = mdp._replace(rewards=mdp.rewards - tolls)
+        return LinkPlan(mdp, self._discount, self._sight, stickiness=self._stickiness)
 
     def best_action(self, learner: SensorimotorMap, stream: StreamState) -> int | None:
         """Returns the action to take, or None if all are worth the same."""
-        if self._has_end and (self._sight or learner.has_unsplit_places):
+        if self._has_tolls:
             return self._without_loops(learner, stream)
         return self._follow(learner, stream)
 

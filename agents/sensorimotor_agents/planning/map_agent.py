@@ -138,13 +138,12 @@ class MapAgent(Agent):
     def _current_plan(self) -> LinkPlan | SmoothPlan:
         """Returns the plan from all that has been learned. Making it changes nothing in `learn`."""
         self._follow_restart()
+        behavior = self._behavior
         if self._plan is None:
-            behavior = self._behavior
-            self._plan = behavior.plan_smoothly(explores=False) or LinkPlan(
-                behavior.current_mdp(), self.discount, sight_of(self.map)
-            )
-            if isinstance(self._plan, LinkPlan) and self.map.has_unsplit_places:
-                self._plan = self._plan.wary_of_forks()
+            self._plan = behavior.plan_smoothly(explores=False)
+        if self._plan is None:
+            model = behavior.current_mdp(), self.discount, sight_of(self.map)
+            self._plan = LinkPlan(*model, stickiness=behavior.rewards.stickiness).wary_of_forks()
         return self._plan
 
     def _run(self, steps: int, interrupts: list[Any]) -> int:

@@ -8,6 +8,7 @@ from sensorimotor_agents.core.streams import START
 from sensorimotor_agents.maps.base import SensorimotorMap
 from sensorimotor_agents.maps.graph.nodes import NONE
 from sensorimotor_agents.maps.stream_state import StreamState
+from sensorimotor_agents.planning.forks import stickiness
 from sensorimotor_gym.arrays import Array, ArrayOwner
 from sensorimotor_gym.compiling import kernel
 
@@ -32,6 +33,8 @@ class Rewards(ArrayOwner):
             two. The rows are in the order of their hashes.
         means: For each, its WEIGHT in steps, the mean REWARD and ENDING, and their VARIANCE.
         steps: The action, the reward and the ending of each of the latest steps.
+        stickiness: How far a fork repeats its last outcome within an episode, beyond chance. It is
+            0 where forks are matters of luck, and near 1 where they are places that look alike.
         places: The id and the chance of the node of each step since the last that `means` holds.
     """
 
@@ -39,6 +42,7 @@ class Rewards(ArrayOwner):
         self.graph_number = graph_number
         self.links, self.means = np.zeros((0, 3), np.int64), np.zeros((0, 4))
         self.steps, self.places = array.array("d"), array.array("d")
+        self.stickiness = 0.0
 
     def latest(self, steps: int) -> Array:
         """Returns up to that many rows of `steps`."""
@@ -79,7 +83,7 @@ class Rewards(ArrayOwner):
         unseen = np.setdiff1d(learner.node_ids if learner.n_nodes else [], nodes)
         self._keep(np.isin(self.links[:, 2], unseen))
         self._add(nodes, np.ones(len(nodes), bool), steps)
-        self.graph_number = learner.graph_number
+        self.graph_number, self.stickiness = learner.graph_number, stickiness(nodes, steps[:, 0])
 
     def of_links(self, links: Array) -> Array:
         """Returns the means of links. One that is not known pays as arrivals at its target do."""

@@ -89,7 +89,7 @@ def _migrate_map_agent(old: Any, new: Archive) -> dict[str, Any]:
     steps = np.zeros((0, 3))
     if kept is not None:
         steps = np.c_[kept.arrivals, kept.observations[:, -2:]][: kept.size]
-    new.put("resume/rewards", steps=steps, places=np.zeros((0, 2)))
+    new.put("resume/rewards", steps=steps, places=np.zeros((0, 2)), stickiness=0.0)
     new.put("history", **dict.fromkeys(["step", "episode_return", "length", "nodes"], _NOTHING))
     # Its plans are made anew at the next step, from the same map and rewards.
     unplanned = "replan_at", "rejudge_at", "stretch_ends", "credit", "exploiting", "rests_until"

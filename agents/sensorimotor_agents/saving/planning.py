@@ -35,7 +35,7 @@ def _write(archive: Archive, agent: MapAgent) -> None:
     rewards.settle()
     archive.put("rewards", link=rewards.links, means=rewards.means)
     steps, places = np.reshape(rewards.steps, (-1, 3)), np.reshape(rewards.places, (-1, 2))
-    archive.put("resume/rewards", steps=steps, places=places)
+    archive.put("resume/rewards", steps=steps, places=places, stickiness=rewards.stickiness)
     archive.put(
         _SECTION,
         episode_return=agent._return,
@@ -105,6 +105,7 @@ def _read_rewards(archive: Archive, rewards: Rewards, n_actions: int) -> None:
     require(are_steps.all(), "a kept step is no step")
     places = archive.floats("resume/rewards/places", (None, 2), NONE, 2**53)
     require(len(places) <= len(steps), "there are more places than kept steps")
+    rewards.stickiness = float(archive.floats("resume/rewards/stickiness", (), 0, 1))
     rewards.steps.frombytes(steps.tobytes())
     rewards.places.frombytes(places.tobytes())
 

@@ -161,10 +161,19 @@ def _learn_step(f: Filter, row: int, number: int) -> None:
 def _learn_link(f: Filter, source: int, action: int, target: int) -> None:
     """Counts a use of a link, and discounts rivals that have been missed too often to be true."""
     links, link = f.graph.links, pairs.first_link(f.model.pairs, source, action)
-    tries = pairs.count_uses(links, link)
+    tries, nodes = pairs.count_uses(links, link), f.graph.nodes
+    first, look = link, 0.0
+    while link != NONE:
+        # Which of a fork's clones it was may be a guess, and a guess refutes nothing.
+        if links[link]["target"] == target and links[link]["uses"] > priors.FORK_SHARE * tries:
+            look = nodes[target]["value"]
+        link = pairs.next_outcome(links, link)
+    link = first
     while link != NONE:
         rival = links[link]
-        if rival["target"] != target:
+        if look > 0 and nodes[rival["target"]]["value"] == look:
+            rival["age"] = 0
+        elif rival["target"] != target:
             share = rival["uses"] / max(tries - rival["age"], rival["uses"])
             rival["age"] += 1
             miss = max(1 - share, f.model.bounds[0]["miss_share"])

@@ -63,6 +63,11 @@ def search_states(data: Data, fit: Fit, tally: Array) -> Fit:
         if found.score > fit.score + margin(data):
             return found  # Splits gain little on it, and can wait for the next review.
         fit = max(fit, found, key=score_of)
+    few = min(priors.FEW_STATES, len(data.kinds) // priors.MANY_VISITS)
+    is_small = len(np.unique(fit.look_of)) < len(fit.look_of) <= few
+    for clones in priors.CLONES * is_small:
+        found = refine(data, splitting.clone_looks(data, fit, clones), fit)
+        fit = found if has_room(found) and found.score > fit.score + priors.MARGIN else fit
     best = fit
     first, last = (partial(splitting.split_states, mixing=mixing) for mixing in priors.MIXING)
     ways = first, splitting.split_blocks, last, partial(splitting.split_blocks, reach=priors.HOPS)

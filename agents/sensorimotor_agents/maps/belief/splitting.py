@@ -5,14 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from sensorimotor_agents.core.streams import START
 from sensorimotor_agents.maps.belief import priors
+from sensorimotor_agents.maps.belief.baum_welch import learn_clones
 from sensorimotor_agents.maps.belief.estimation import Fit
 from sensorimotor_agents.maps.belief.transitions import Counts, count_links, estimate_transitions
+from sensorimotor_agents.maps.regression import distinct
 from sensorimotor_agents.maps.sensors import Data
 from sensorimotor_gym.arrays import Array
-from sensorimotor_gym.compiling import kernel
-from sensorimotor_gym.rng import new_keys, uniform
 
 
 def split_states(data: Data, fit: Fit, mixing: float) -> Fit | None:
@@ -56,6 +55,20 @@ def split_blocks(data: Data, fit: Fit, reach: int = 0) -> Fit | None:
     return _cloned(fit, np.repeat(bits, np.diff(steps, append=len(fit.path))))
 
 
+def clone_looks(data: Data, fit: Fit, clones: int) -> Fit:
+    """Starts afresh, with so many states for each look.
+
+    Sampled paths creep towards a model whose readings say little, and exact EM gets there.
+    """
+    shown, path = distinct(fit.look_of[fit.path])
+    counts = count_links(path, data.actions, len(shown), data.n_actions, data.outcomes.clip(0))
+    chances = (np.eye(clones) + 1 / clones) * data.generator.lognormal(
+        0, 1, (len(counts.pairs), clones, clones)
+    )
+    values = learn_clones(counts, data.actions, chances, priors.LONG_EM_STEPS, data.generator)[1]
+    return fit._replace(path=clones * path + values, look_of=shown.repeat(clones))
+
+
 def _cloned(fit: Fit, bits: Array) -> Fit:
     return fit._replace(path=2 * fit.path + bits, look_of=fit.look_of.repeat(2))
 
@@ -87,75 +100,10 @@ def _junctions(counts: Counts, n_actions: int) -> Array:
 def _learn_bit(
     data: Data, counts: Counts, actions: Array, mixing: Array, iterations: int, flips: Any = 0
 ) -> tuple[float, Array, Array, Array]:
-    """Returns the log-likelihood, a draw of the bits, and the forward and backward messages."""
-    generator, links = data.generator, counts.of_steps
-    pairs = np.unique(counts.pairs, return_inverse=True)[1]
-
-    def normalised(weights: Array) -> Array:
-        totals = [np.bincount(pairs, weights[:, bit].sum(axis=1)) for bit in (0, 1)]
-        chances: Array = weights / np.transpose(totals)[pairs, :, None]
-        return chances
-
-    favoured = np.eye(2)[generator.integers(2, size=len(pairs))][:, None] + priors.MISS
-    carried = np.abs(np.eye(2) - (generator.random(len(pairs)) < flips)[:, None, None])
+    """Learns a bit that each link at first carries on, or flips, or else forgets."""
+    generator, size = data.generator, len(counts.pairs)
+    favoured = np.eye(2)[generator.integers(2, size=size)][:, None] + priors.MISS
+    carried = np.abs(np.eye(2) - (generator.random(size) < flips)[:, None, None])
     chances = carried * (1 - mixing[:, None, None]) + favoured * mixing[:, None, None]
-    chances *= counts.uses[:, None, None] * generator.lognormal(0, 0.5, (len(pairs), 2, 1))
-    chances = normalised(chances)
-    before, after = np.empty((2, len(links), 2))
-    starts = actions == START
-    for step in range(iterations + 1):
-        expected = np.zeros_like(chances)
-        log_likelihood = forward_backward(chances, links, starts, before, after, expected)
-        if step < iterations:
-            # Equation 10, taken about twice as far, since EM is slow to leave the symmetric start.
-            estimate = normalised(expected * chances + priors.RARE)
-            chances = normalised(estimate * np.clip(estimate / chances, 0.5, 2))
-    bits = np.zeros(len(links), np.int64)
-    _draw_bits(chances, links, starts, after, bits, new_keys(generator, 1))
-    return log_likelihood, bits, before, after
-
-
-@kernel
-def forward_backward(
-    chances: Array, links: Array, starts: Array, before: Array, after: Array, expected: Array
-) -> float:
-    """The E-step of Baum-Welch for the bit. Returns the log-likelihood of the path.
-
-    `chances[link, i, j]` is that of taking a link and getting bit j, given bit i; an episode comes
-    from bit 0. `before * after` becomes each bit's posterior, and `expected * chances` the counts.
-    """
-    zero, one, scale, total = 1.0, 0.0, 1.0, 0.0
-    for t in range(len(links)):
-        if starts[t]:
-            zero, one = 1.0, 0.0
-        table = chances[links[t]]
-        zero, one = zero * table[0, 0] + one * table[1, 0], zero * table[0, 1] + one * table[1, 1]
-        scale *= zero + one
-        zero, one = zero / (zero + one), one / (zero + one)
-        before[t, 0], before[t, 1] = zero, one
-        if scale < 1e-200:
-            scale, total = 1.0, total + math.log(scale)
-    zero = one = 1.0
-    for t in range(len(links) - 1, -1, -1):
-        after[t, 0], after[t, 1] = zero, one
-        table, sums = chances[links[t]], expected[links[t]]
-        was_zero, was_one = (1.0, 0.0) if starts[t] else (before[t - 1, 0], before[t - 1, 1])
-        from_zero = table[0, 0] * zero + table[0, 1] * one
-        from_one = table[1, 0] * zero + table[1, 1] * one
-        norm = 1 / (was_zero * from_zero + was_one * from_one)
-        sums[0, 0] += was_zero * zero * norm
-        sums[0, 1] += was_zero * one * norm
-        sums[1, 0] += was_one * zero * norm
-        sums[1, 1] += was_one * one * norm
-        zero, one = (1.0, 1.0) if starts[t] else (from_zero * norm, from_one * norm)
-    return total + math.log(scale)
-
-
-@kernel
-def _draw_bits(
-    chances: Array, links: Array, starts: Array, after: Array, bits: Array, key: Array
-) -> None:
-    for t in range(len(links)):
-        row = chances[links[t], 0 if starts[t] else bits[t - 1]]
-        zero, one = row[0] * after[t, 0], row[1] * after[t, 1]
-        bits[t] = uniform(key[0], t) * (zero + one) < one
+    chances *= generator.lognormal(0, 0.5, (size, 2, 1))
+    return learn_clones(counts, actions, chances, iterations, generator)
