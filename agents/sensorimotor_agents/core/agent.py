@@ -41,6 +41,8 @@ class Agent(SharedArrayOwner):
     _SETTINGS: ClassVar[tuple[str, ...]]
     """The keyword arguments that make an agent anew."""
     _DEFAULT_BINS: ClassVar[int] = 0
+    _STEPS_A_SEED: ClassVar[int] = 0
+    """Seeding an env may cost more than a short episode, so episodes may share a seed this long."""
 
     def __init__(self, env: gym.Env[Any, Any], motor_bins: Any, seed: int | None) -> None:
         self.env: gym.Env[Any, Any] = check_env(env)
@@ -161,6 +163,9 @@ class Agent(SharedArrayOwner):
             self.num_timesteps += 1
             if terminated or truncated:
                 action = None
+                if episode.taken is not None and len(episode.taken) < self._STEPS_A_SEED:
+                    observation = self.env.reset()[0]
+                    action = self._begin(observation)
             if interrupts:
                 break
         episode.pause(self.env, action, self._read(observation))

@@ -19,9 +19,9 @@ class Episode:
     """Enough of an episode to go on with it, or to bring another env to the same point.
 
     Attributes:
-        seed: What the env was reset with.
+        seed: What the env was last seeded with.
         action: The action to take next, or None if the episode cannot go on.
-        taken: The actions so far, or None if they have grown too many to keep.
+        taken: The actions since, through any later episodes, or None if they have grown too many to keep.
         reading: The flat observation that the last of them led to.
         wires: What watches the env while the episode is paused. A loaded episode has none.
     """
@@ -65,5 +65,5 @@ class Episode:
         for action in self.taken:
             observation, _, terminated, truncated, _ = env.step(copy.copy(action))
             if terminated or truncated:
-                return False
+                observation = env.reset()[0]
         return np.array_equal(sensors.read(observation), np.asarray(self.reading))

@@ -45,9 +45,13 @@ class Recent(ArrayOwner):
             self.observations = np.resize(self.observations, (rows, self.observations.shape[1]))
             self.streams = np.resize(self.streams, rows)
             self.previous_actions = np.resize(self.previous_actions, rows)  # Last, for Ctrl-C.
-        self.observations[self.size : end] = observations
-        self.previous_actions[self.size : end] = previous_actions
-        self.streams[self.size : end] = stream
+        if end == self.size + 1 and type(stream) is int:  # Slices would take twice as long.
+            self.observations[self.size], self.streams[self.size] = observations, stream
+            self.previous_actions[self.size] = previous_actions.item()
+        else:
+            self.observations[self.size : end] = observations
+            self.previous_actions[self.size : end] = previous_actions
+            self.streams[self.size : end] = stream
         self.size = end
 
     def drop_oldest(self, count: int) -> None:

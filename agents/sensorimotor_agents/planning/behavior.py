@@ -26,6 +26,8 @@ _LEAST_EXPLORING, _EXPLORING_IF_UNSPLIT = 0.3, 0.8
 _RANDOM_SHARE, _SURE_ENOUGH_TO_TRAVEL = 0.1, 0.5
 _GROWTH, _SMOOTH_GROWTH, _LONGEST_WAIT = 0.05, 0.1, 2**14
 """It plans anew when its steps have grown by this share, or by this many."""
+_LEAST_DOUBT = 0.2
+"""It waits longer as its doubt falls, down to this."""
 
 
 class BehaviorPolicy:
@@ -95,7 +97,7 @@ class BehaviorPolicy:
         if action == START:
             stream.begin()
             self.stretch_ends = self.explorer.rests_until = 0
-        rewards.steps.extend((action, reward, ended))
+        rewards.steps.fromlist([action, reward, ended])
         try:
             learner.step(stream.map_state, observation, None if action == START else action)
         except BaseException:
@@ -104,7 +106,7 @@ class BehaviorPolicy:
         if is_last:
             learner._end_episode(stream.map_state)
         slot, node, chance = learner.likeliest(stream.map_state)
-        rewards.places.extend((node, chance))
+        rewards.places.fromlist([node, chance])
         stream.arrive(observation, slot, chance)
         self._node = node
         if rewards.graph_number != learner.graph_number:
@@ -187,18 +189,20 @@ class BehaviorPolicy:
     def _replan(self) -> None:
         learner, step, old = self._map, self.n_steps, self.uncertainty
         self.rewards.tidy(learner)
-        wait = max(_STRETCH, learner.n_nodes // 2, min(int(_GROWTH * step), _LONGEST_WAIT))
-        self.replan_at, self._link_plan, self.journey = step + wait, None, Journey()
+        self._link_plan, self.journey = None, Journey()
         if step >= self.rejudge_at:
             self.smooth = self.plan_smoothly(explores=True)
             self.rejudge_at = step + _STRETCH + min(int(_SMOOTH_GROWTH * step), _LONGEST_WAIT)
             self.stream.repeats = {}
-        doubt = 0.0
+        doubt, growth = 0.0, _GROWTH
         if not self.smooth:
             nodes, mdp = graph_of(learner).nodes, self.current_mdp()
             starts = nodes["starts"] * (nodes["id"] != NONE)
             self.uncertainty = Uncertainty(mdp, old.restart if old else 0.0).plan(starts)
             doubt = max(self.uncertainty.doubt, _EXPLORING_IF_UNSPLIT * learner.has_unsplit_places)
+            growth /= min(max(doubt, _LEAST_DOUBT), 1)
+        wait = max(_STRETCH, learner.n_nodes // 2, min(int(growth * step), _LONGEST_WAIT))
+        self.replan_at = step + wait
         is_aimless = self.rewards.are_alike and self.goal is None
         self.share = 1.0 if is_aimless else min(max(doubt, _LEAST_EXPLORING), 1.0)
 

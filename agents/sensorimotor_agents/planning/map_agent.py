@@ -45,6 +45,7 @@ class MapAgent(Agent):
     _BORROWED = (*Agent._BORROWED, "map", "_overlay")
     _SETTINGS = ("discount", "motor_bins", "seed")
     _DEFAULT_BINS = DEFAULT_MOTOR_BINS
+    _STEPS_A_SEED = 1000
 
     def __init__(
         self,

@@ -216,8 +216,12 @@ class BeliefMap(SensorimotorMap):
         return self._sketcher.sketch(observations) if self._sketcher else observations
 
     def _end_episode(self, state: StreamState) -> None:
-        nothing = np.zeros(0, np.int64)
-        self._run(state, np.zeros((0, self._sizes()[0])), nothing, nothing, learning.LAST)
+        beam = state._place
+        if (
+            beam is not None and (clock := beam.clock.item())[0] > clock[1]
+        ):  # Some step still waits.
+            nothing = np.zeros(0, np.int64)
+            self._run(state, np.zeros((0, self._sizes()[0])), nothing, nothing, learning.LAST)
 
     def _looks(self) -> tuple[Array, float]:
         values, share = graph_of(self).nodes["value"], self._model.noise["misread_share"][0]
@@ -249,10 +253,11 @@ class BeliefMap(SensorimotorMap):
         self._run(state, self._read(observations), actions, nodes)
 
     def _take(self, state: StreamState, observations: Array, actions: Array, nodes: Array) -> None:
-        readings = self._read(observations)
+        readings, pictures = observations, learning.NO_PICTURES
+        if self._sketcher:
+            readings, pictures = self._read(observations), observations
         self._schedule.steps += len(nodes)  # First, so that Ctrl-C cannot make a check overdue.
         self._kept.extend(readings, actions, state._key)
-        pictures = observations if self._sketcher else learning.NO_PICTURES
         self._run(state, readings, actions, nodes, learning.LEARN, pictures)
 
     def _run(
@@ -268,8 +273,11 @@ class BeliefMap(SensorimotorMap):
         graph, beam, first = self._graph or graph_of(self), state._place, 0
         if beam is None:
             beam = state._place = new_beam(*self._sizes())
-        stream = readings, pictures, actions, nodes, trace
-        while (first := state._follow.call(graph, self._model, beam, *stream, first, task)) >= 0:
+        while (
+            first := state._follow.call(
+                graph, self._model, beam, readings, pictures, actions, nodes, trace, first, task
+            )
+        ) >= 0:
             with postponed_interrupt():
                 graph = self._make_room()
                 self._model = derived(graph, *self._model[:6])
