@@ -21,7 +21,7 @@ class Episode:
     Attributes:
         seed: What the env was last seeded with.
         action: The action to take next, or None if the episode cannot go on.
-        taken: The actions since, through any later episodes, or None if they have grown too many to keep.
+        taken: The actions since, in all episodes, or None if they have grown too many to keep.
         reading: The flat observation that the last of them led to.
         wires: What watches the env while the episode is paused. A loaded episode has none.
     """

@@ -9,7 +9,6 @@ from sensorimotor_agents.maps.base import SensorimotorMap
 from sensorimotor_agents.maps.graph.nodes import NONE
 from sensorimotor_agents.maps.graph_view import graph_of
 from sensorimotor_agents.planning.explorer import Explorer
-from sensorimotor_agents.planning.forks import LEAST_STICKINESS
 from sensorimotor_agents.planning.journey import Journey
 from sensorimotor_agents.planning.link_plan import LinkPlan
 from sensorimotor_agents.planning.mdp import Mdp, mdp_of, towards
@@ -178,10 +177,7 @@ class BehaviorPolicy:
             return None
         if self._generator.random() < _RANDOM_SHARE:
             return None
-        if (
-            self.rewards.stickiness > LEAST_STICKINESS
-            and self.uncertainty.doubt < _SURE_ENOUGH_TO_TRAVEL
-        ):
+        if unsplit and self.uncertainty.doubt < _SURE_ENOUGH_TO_TRAVEL:
             mdp = self.uncertainty.mdp
             action = self.journey.next_action(mdp, slot, self.n_steps, self._generator)
         return self.uncertainty.next_action(slot) if action is None else action

@@ -12,6 +12,8 @@ from sensorimotor_gym.arrays import Array
 LEAST_STICKINESS = 0.1
 """From this on, forks are taken to be places that look alike."""
 _SOON, _DEVIATIONS = 100, 3
+_MOSTLY_SURE = 0.8
+"""An action whose tries agree more often than this has only slips, which would drown the forks."""
 
 
 def stickiness(nodes: Array, actions: Array) -> float:
@@ -31,7 +33,7 @@ def stickiness(nodes: Array, actions: Array) -> float:
     order = np.argsort(pairs, kind="stable")
     ones, others, episodes = order[:-1], order[1:], np.cumsum(actions == START)[steps]
     again = (pairs[ones] == pairs[others]) & (episodes[ones] == episodes[others])
-    again &= steps[others] - steps[ones] <= _SOON
+    again &= (steps[others] - steps[ones] <= _SOON) & (by_chance[pairs[ones]] < _MOSTLY_SURE)
     ones, others = ones[again], others[again]
     expected = by_chance[pairs[ones]]
     excess = np.count_nonzero(links[ones] == links[others]) - expected.sum()

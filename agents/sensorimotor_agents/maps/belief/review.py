@@ -79,7 +79,9 @@ def diagnose(
         looks=bool(has_changed or (is_unfit and not schedule.rests)),
         clones=not schedule.rests and (has_mixed_outcomes or _has_forks(graph)),
     )
-    schedule.is_splitting = doubts.clones and not schedule.failures and any(graph.nodes["value"])
+    shared = graph.nodes["value"][live_slots(graph)]
+    has_clones = np.count_nonzero(shared) > len(np.unique(shared[shared > 0]))
+    schedule.is_splitting = bool(doubts.clones and not schedule.failures and has_clones)
     schedule.log_likelihood, schedule.rests = mean, max(schedule.rests - 1, 0)
     return model._replace(noise=noise, statistics=np.zeros_like(model.statistics)), doubts
 
