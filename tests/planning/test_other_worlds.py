@@ -85,3 +85,8 @@ def test_a_time_limit_is_no_way_out_of_costs():
     ended = rewards.links[rewards.means[:, 2] > 0, 2]
     cells = agent.map.prototypes[np.searchsorted(agent.map.node_ids, ended)].argmax(axis=1)
     assert set(cells) == {0}
+
+
+def test_forks_that_are_luck_cost_no_tolls():
+    agent = MapAgent(gym.make("FrozenLake8x8-v1"), seed=5000).learn(100_000)
+    assert by_success(agent, gym.make("FrozenLake8x8-v1"))[0][0] >= 0.8

@@ -56,11 +56,11 @@ def paint_map(
     pairs = np.sort(np.searchsorted(ids, learner.links[:, :2]), axis=1) @ (len(ids), 1)
     for pair in np.unique(pairs).tolist():
         pygame.draw.aaline(surface, _LINK, pixels[pair // len(ids)], pixels[pair % len(ids)])
+    for point in pixels:
+        dot(surface, point, radius, canvas.PURPLE)
     stops = points[np.searchsorted(ids, [node for node in route if node in ids]).astype(int)]
     if len(stops) > 1:
         pygame.draw.lines(surface, canvas.GREEN, False, stops.tolist(), 4)
-    for point in pixels:
-        dot(surface, point, radius, canvas.PURPLE)
     for slot, chance in learner.hypotheses(state):  # The area of a ring follows the belief.
         if chance > 0.01:
             point = points[np.searchsorted(ids, graph_of(learner).nodes["id"][slot])]

@@ -9,7 +9,7 @@ from sensorimotor_agents.maps.graph.nodes import NONE
 from sensorimotor_agents.maps.regression import distinct
 from sensorimotor_gym.arrays import Array
 
-LEAST_STICKINESS = 0.1
+LEAST_STICKINESS = 0.05
 """From this on, forks are taken to be places that look alike."""
 _SOON, _DEVIATIONS = 100, 3
 _MOSTLY_SURE = 0.8
