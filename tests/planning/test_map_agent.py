@@ -174,3 +174,9 @@ def test_a_loaded_agent_goes_on_with_the_same_plans(env_id, tmp_path):
     np.testing.assert_equal(loaded.history, agent.learn(2000).history)
     np.testing.assert_equal(loaded.map.prototypes, agent.map.prototypes)
     np.testing.assert_array_equal(loaded.map.links, agent.map.links)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_noisy_maze_takes_a_thousand_steps(seed):
+    agent = MapAgent(make("Maze15-noisy-v0"), seed=seed).learn(1000)
+    assert len(episode(agent, make("Maze15-noisy-v0"), 0)) - 1 == 28
