@@ -5,7 +5,15 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from sensorimotor_agents.maps.graph.nodes import Graph
-from sensorimotor_agents.planning.frontier import Search, find_route, new_search, usual_shifts
+from sensorimotor_agents.planning.frontier import (
+    DOUBTFUL_WALL,
+    NEW_GROUND,
+    UNTRIED,
+    Search,
+    find_route,
+    new_search,
+    usual_shifts,
+)
 from sensorimotor_gym.arrays import Array, ArrayOwner
 from sensorimotor_gym.compiling import Direct
 
@@ -59,7 +67,8 @@ class Explorer(ArrayOwner):
         if (given_ids := graph.tally["next_id"].item()) > self.mapped_ids:
             if (links := graph.tally["links"].item()) > 1.1 * self.measured_links:
                 self.shifts, self.measured_links = usual_shifts(graph, self.n_actions), links
-            length = self._find.call(graph, search, self.shifts, slot, True, last_action)
+            length = self._find.call(graph, search, self.shifts, slot, NEW_GROUND, last_action)
             self.mapped_ids = self.mapped_ids if length else given_ids
-        length = length or self._find.call(graph, search, self.shifts, slot, False, last_action)
+        for aim in (UNTRIED, DOUBTFUL_WALL):
+            length = length or self._find.call(graph, search, self.shifts, slot, aim, last_action)
         return list(search.route[:length].tolist())

@@ -14,6 +14,11 @@ from sensorimotor_gym.compiling import inline, kernel
 _RELIABLE, _CREDIT = 0.6, 2
 """A route takes links that have had this share of their action's tries, if given some more."""
 
+NEW_GROUND, UNTRIED, DOUBTFUL_WALL = range(3)
+"""An untried action that should lead off the map; any untried one; one that should, but did not."""
+_TRIES_OF_A_WALL = 1.5
+"""One stray reading can make a door look like a wall, and so hide all that lies behind it."""
+
 VISIT = np.dtype([("search", "i8"), ("before", "i8"), ("action", "i8"), ("ends_id", "i8")])
 
 
@@ -71,12 +76,9 @@ def usual_shifts(graph: Graph, actions: int) -> Array:
 
 @kernel
 def find_route(
-    graph: Graph, search: Search, shifts: Array, start: int, new_ground: bool, first_action: int
+    graph: Graph, search: Search, shifts: Array, start: int, aim: int, first_action: int
 ) -> int:
-    """Searches for the nearest untried action. Returns the route's length, or 0 if there is none.
-
-    With `new_ground`, only those count that should lead off the map.
-    """
+    """Searches for the nearest action of one kind. Returns the route's length, or 0 for none."""
     visits, queue, actions = search.visits, search.queue, len(search.tries)
     search.searches[0] += 1
     stamp = search.searches[0]
@@ -91,7 +93,11 @@ def find_route(
             action = (first_action + turn) % actions
             link = search.likeliest[action]
             if link == NONE:
-                target = _expected_target(graph, shifts, slot, action) if new_ground else NONE
+                target = (
+                    _expected_target(graph, shifts, slot, action) if aim == NEW_GROUND else NONE
+                )
+            elif aim == DOUBTFUL_WALL and _is_doubtful_wall(graph, search, shifts, slot, action):
+                target = NONE
             elif graph.links[link]["uses"] + _CREDIT > _RELIABLE * (search.tries[action] + _CREDIT):
                 target = graph.links[link]["target"]
             else:
@@ -131,6 +137,12 @@ def _expected_target(graph: Graph, shifts: Array, slot: int, action: int) -> int
         graph.query[axis] = graph.vectors[slot, axis] + shifts[action, axis]
     target, _ = nearest(graph.index, graph.query, False)
     return target if squared_distance(graph, target, graph.query) < 0.25 else NONE
+
+
+@inline
+def _is_doubtful_wall(graph: Graph, search: Search, shifts: Array, slot: int, action: int) -> bool:
+    is_doubtful = search.tries[action] < _TRIES_OF_A_WALL and not np.isnan(shifts[action, 0])
+    return is_doubtful and _expected_target(graph, shifts, slot, action) == NONE
 
 
 @inline

@@ -89,12 +89,16 @@ def diagnose(
 def _has_forks(graph: Graph) -> bool:
     """Says whether an action has had several outcomes at a node, or odd readings gather at one."""
     sources, links = live_links(graph)
-    pairs = np.sort(pair_keys(sources, links["action"])[links["uses"] >= priors.FORK_COUNT])
+    known = links["uses"] >= priors.FORK_COUNT
+    pairs = np.unique(pair_keys(sources, links["action"])[known], return_inverse=True)[1]
+    uses = links["uses"][known]
+    surprisal = (uses * np.log(np.bincount(pairs, uses)[pairs] / uses)).sum()  # What may be gained.
     visits = np.bincount(links["target"], links["uses"], len(graph.nodes)) + 1
     odd = np.maximum(visits - 2 - graph.nodes["wins"], 0)
     expected = 2 * visits * odd.sum() / visits.sum() + 1
-    gathers = odd > expected + priors.GATHERING * expected**0.5
-    return bool((pairs[1:] == pairs[:-1]).any() or gathers.any())
+    deviations = max(priors.GATHERING, math.sqrt(3 * math.log(len(odd))))  # Among many, some stray.
+    gathers = odd > expected + deviations * expected**0.5
+    return bool(surprisal > 2 * priors.MARGIN or gathers.any())
 
 
 def updated(graph: Graph, model: Model, refits_motion: bool) -> Model:
