@@ -98,7 +98,8 @@ def _has_forks(graph: Graph) -> bool:
     expected = 2 * visits * odd.sum() / visits.sum() + 1
     deviations = max(priors.GATHERING, math.sqrt(3 * math.log(len(odd))))  # Among many, some stray.
     gathers = odd > expected + deviations * expected**0.5
-    return bool(surprisal > 2 * priors.MARGIN or gathers.any())
+    flaws = surprisal / (2 * priors.MARGIN), gathers.sum()
+    return bool(max(flaws) >= 1 + graph.tally["nodes"][0] // priors.NODES_A_FLAW)
 
 
 def updated(graph: Graph, model: Model, refits_motion: bool) -> Model:
