@@ -36,6 +36,11 @@ def test_a_key_is_fetched_to_open_a_door():
     assert by_return(agent, minigrid("DoorKey-5x5", 0))[0][0] >= 0.9
 
 
+def test_a_plan_that_worked_outlives_a_map_with_false_shortcuts():
+    agent = MapAgent(minigrid("KeyCorridorS3R1", 6000), seed=6000).learn(20_000)
+    assert play(agent, minigrid("KeyCorridorS3R1", 6000), 1)[0] >= 0.9
+
+
 def test_a_first_person_maze_is_solved_from_anywhere():
     agent = MapAgent(make("Maze7-ranges-v0"), seed=0).learn(50_000)
     success, path = by_paths(agent, make("Maze7-ranges-v0"))[0]

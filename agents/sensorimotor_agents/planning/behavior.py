@@ -8,6 +8,7 @@ from sensorimotor_agents.core.streams import START
 from sensorimotor_agents.maps.base import SensorimotorMap
 from sensorimotor_agents.maps.graph.nodes import NONE
 from sensorimotor_agents.maps.graph_view import graph_of
+from sensorimotor_agents.planning.best_episode import BestEpisode
 from sensorimotor_agents.planning.explorer import Explorer
 from sensorimotor_agents.planning.journey import Journey
 from sensorimotor_agents.planning.link_plan import LinkPlan
@@ -40,6 +41,7 @@ class BehaviorPolicy:
         journey: Leads far, while the map is still telling look-alikes apart.
         uncertainty: Finds what is least sure, where places are distinct.
         smooth: The plan for a smooth world, or None.
+        best_episode: The best that its plans have achieved.
         n_steps: The steps taken.
         replan_at: The step at which it next plans.
         rejudge_at: The step from which it next asks whether the world is smooth.
@@ -68,6 +70,7 @@ class BehaviorPolicy:
         self.journey = Journey()
         self.uncertainty: Uncertainty | None = None
         self.smooth: SmoothPlan | None = None
+        self.best_episode = BestEpisode(discount)
         self.n_steps = self.replan_at = self.rejudge_at = self.stretch_ends = 0
         self.share, self.credit, self.exploiting = 1.0, 0.0, False
         self._link_plan: LinkPlan | None = None
@@ -112,6 +115,10 @@ class BehaviorPolicy:
             self.follow_restart()
         if ended and node != NONE:
             self.explorer.avoid(node)
+        if (best := self.best_episode).current and action != START:
+            best.note(action, observation, reward)
+            if ended and best.current:
+                best.end(rewards.usual)
 
     def follow_restart(self) -> bool:
         """Catches up if the map has been rebuilt, and says whether it has."""
@@ -132,6 +139,11 @@ class BehaviorPolicy:
             self.exploiting = self.share < 1 and self.credit < -_STRETCH / 2
             self.stretch_ends = step + max(_STRETCH, 0 if self.smooth else self._map.n_nodes // 2)
         self.credit += self.share - (not self.exploiting)
+        best = self.best_episode
+        if not stream.steps:
+            best.begin(stream.observation, self.exploiting and self.goal is None)
+        if best.is_replay and (action := best.replayed_action()) is not None:
+            return action
         action = self._in_smooth_world(self.smooth) if self.smooth else self._among_places()
         return wander(stream.action, self.n_actions, self._generator) if action is None else action
 

@@ -67,6 +67,7 @@ class MapAgent(Agent):
         self._check_actions()
         self._behavior = BehaviorPolicy(self.map, self.motors.count, self.discount, self._generator)
         self._plan: LinkPlan | SmoothPlan | None = None  # For `predict`, made when it is needed.
+        self._is_map_wrong = False  # Whether it has forks, in a world that repeats itself.
         self._episodes, self._return = array.array("d"), 0.0
         is_picture = len(env.observation_space.shape or ()) > 1 and isinstance(
             env.observation_space, gym.spaces.Box
@@ -142,9 +143,13 @@ class MapAgent(Agent):
         behavior = self._behavior
         if self._plan is None:
             self._plan = behavior.plan_smoothly(explores=False)
+            self._is_map_wrong = False
         if self._plan is None:
-            model = behavior.current_mdp(), self.discount, sight_of(self.map)
+            mdp = behavior.current_mdp()
+            model = mdp, self.discount, sight_of(self.map)
             self._plan = LinkPlan(*model, stickiness=behavior.rewards.stickiness).wary_of_forks()
+            is_repeatable = behavior.goal is None and behavior.best_episode.trusted
+            self._is_map_wrong = bool(is_repeatable and (mdp.chances < 1).any())
         return self._plan
 
     def _run(self, steps: int, interrupts: list[Any]) -> int:
@@ -188,7 +193,9 @@ class MapAgent(Agent):
                 stream.begin()
             slot, _, chance = learner.likeliest(stream.map_state)
             stream.arrive(reading, slot, chance)
-            action = plan.best_action(learner, stream)
+            action = self._trusted_action(stream) if self._is_map_wrong else None
+            if action is None:
+                action = plan.best_action(learner, stream)
             if action is None:
                 # With no way known it wanders; deterministically, by the number of the step.
                 generator = self._prediction_generator
@@ -196,6 +203,13 @@ class MapAgent(Agent):
                     generator = np.random.default_rng(stream.steps)
                 action = wander(stream.action, self.motors.count, generator)
             return self._take(stream, action)
+
+    def _trusted_action(self, stream: StreamState) -> int | None:
+        if stream.has_strayed:
+            return None
+        action = self._behavior.best_episode.trusted_action(stream.steps, stream.observation)
+        stream.has_strayed = action is None
+        return action
 
     def _take(self, stream: StreamState, action: int) -> Any:
         stream.action = action

@@ -29,6 +29,7 @@ class StreamState:
         repeats: How often it has come to a state or an anchor, and taken an action there.
         anchor: The state or the nearest anchor at its last choice.
         stay: For how many choices before that it was the same.
+        has_strayed: Whether this episode of `predict` has left the best episode's course.
     """
 
     map_state: MapState
@@ -43,10 +44,11 @@ class StreamState:
     repeats: dict[tuple[int, int], int] = field(default_factory=dict)
     anchor: int = NONE
     stay: int = 0
+    has_strayed: bool = False
 
     def begin(self) -> None:
         """Starts an episode."""
-        self.steps = -1
+        self.steps, self.has_strayed = -1, False
         self.forgive()
 
     def forgive(self) -> None:

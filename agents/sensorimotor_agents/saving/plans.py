@@ -5,14 +5,22 @@ import numpy as np
 from sensorimotor_agents.maps.graph.nodes import NONE
 from sensorimotor_agents.planning.anchors import Anchors
 from sensorimotor_agents.planning.behavior import BehaviorPolicy
+from sensorimotor_agents.planning.best_episode import BestEpisode
 from sensorimotor_agents.planning.mdp import Mdp
 from sensorimotor_agents.planning.smooth_plan import SmoothPlan
 from sensorimotor_agents.planning.uncertainty import Uncertainty
-from sensorimotor_agents.saving.archive import MAX_COUNT, Archive, require
+from sensorimotor_agents.saving.archive import MAX_COUNT, Archive, as_table, require
+
+_BEST = "resume/best_episode"
+_EPISODES = "trusted", "candidate", "current"
+_COUNTS = "is_repeatable", "confirmations", "is_replay", "since_check"
 
 
 def write_plans(archive: Archive, behavior: BehaviorPolicy) -> None:
     """Stores those that it has."""
+    best = behavior.best_episode
+    archive.put(_BEST, **{name: as_table(getattr(best, name), 3, float) for name in _EPISODES})
+    archive.put(_BEST, **{name: int(getattr(best, name)) for name in _COUNTS})
     if doubts := behavior.uncertainty:
         archive.put("resume/mdp", **doubts.mdp._asdict())
         archive.put(
@@ -25,6 +33,8 @@ def write_plans(archive: Archive, behavior: BehaviorPolicy) -> None:
 
 def read_plans(archive: Archive, behavior: BehaviorPolicy, sensors: int) -> None:
     """Gives it those that the file has, for a map that reads so many values."""
+    if f"{_BEST}/trusted" in archive:
+        _read_best_episode(archive, behavior.best_episode, behavior.n_actions)
     if "resume/mdp/tries" in archive:
         mdp = _read_mdp(archive, behavior.n_actions)
         doubts = Uncertainty(mdp, float(archive.readings("resume/uncertainty/restart", ())))
@@ -33,6 +43,15 @@ def read_plans(archive: Archive, behavior: BehaviorPolicy, sensors: int) -> None
         behavior.uncertainty = doubts
     if "resume/smooth/axes" in archive:
         behavior.smooth = _read_smooth(archive, sensors, behavior.n_actions)
+
+
+def _read_best_episode(archive: Archive, best: BestEpisode, n_actions: int) -> None:
+    for name in _EPISODES:
+        steps = archive.readings(f"{_BEST}/{name}", (None, 3))
+        require(np.isin(steps[:, 0], range(n_actions)).all(), f"{_BEST}/{name} holds no actions")
+        setattr(best, name, [(int(a), int(key), reward) for a, key, reward in steps.tolist()])
+    for name in _COUNTS:
+        setattr(best, name, type(getattr(best, name))(archive.integer(f"{_BEST}/{name}")))
 
 
 def _read_mdp(archive: Archive, n_actions: int) -> Mdp:
