@@ -55,6 +55,23 @@ _TABLE: dict[str, tuple[str, int | None, dict[str, Any]]] = {
 
 ENV_IDS = tuple(_TABLE)
 
+# name: (module, step limit)
+_PLAYGROUND = {
+    "Dials": ("zones", 200),
+    "FarRoom": ("places", 80),
+    "Machine": ("buttons", 200),
+    "Change": ("zones", 200),
+    "Hills": ("zones", 200),
+    "Scrambler": ("zones", 200),
+    "Gallery": ("places", 100),
+    "Lock": ("buttons", 50),
+    "Echo": ("zones", 200),
+    "Mosaic": ("places", 100),
+}
+
+PLAYGROUND_IDS = tuple(f"Playground-{name}-v0" for name in _PLAYGROUND)
+"""The worlds that test curiosity. MemoryCBIM was developed on the first five."""
+
 
 def register_world(
     env_id: str, entry_point: Any, max_episode_steps: int | None = None, **settings: Any
@@ -80,6 +97,9 @@ def register_world(
 
 
 def register_envs() -> None:
-    """Registers every id in the table."""
+    """Registers every id in the tables."""
+    for env_id, (name, (module, limit)) in zip(PLAYGROUND_IDS, _PLAYGROUND.items(), strict=True):
+        entry_point = f"sensorimotor_gym.playground.{module}:{name}Env"
+        gym.register(env_id, entry_point, max_episode_steps=limit, disable_env_checker=True)
     for env_id, (entry_point, step_limit, settings) in _TABLE.items():
         register_world(env_id, entry_point, step_limit, **settings)

@@ -27,6 +27,7 @@ lazy from sensorimotor_agents.evaluation.metrics import score_map as score_map
 lazy from sensorimotor_agents.evaluation.metrics import (
     sensorimotor_link_error as sensorimotor_link_error,
 )
+lazy from sensorimotor_agents.evaluation.playground import score_curiosity as score_curiosity
 lazy from sensorimotor_agents.evaluation.runner import Runner as Runner
 lazy from sensorimotor_agents.evaluation.sweeps import sweep_curiosity as sweep_curiosity
 lazy from sensorimotor_agents.evaluation.sweeps import sweep_maps as sweep_maps
