@@ -125,7 +125,7 @@ def agents() -> None:
         compare(f"MapWrapper, {kind.__name__}", stepping(env), lake, target)
     toy = gym.make(TOY)
     compare("CuriosityWrapper", stepping(sa.CuriosityWrapper(toy, sa.CBIM(toy))), lake)
-    curious = {sa.CBIM: 0.75, sa.FixWinCBIM: 0.6, sa.MonoCBIM: 0.6, sa.MemoryCBIM: 0.1}
+    curious = {sa.CBIM: 0.75, sa.FixWinCBIM: 0.6, sa.MonoCBIM: 0.6, sa.MemoryCBIM: 0.15}
     for kind, target in curious.items():
         learn = partial(kind(gym.make(TOY), seed=7).learn, 5000)
         compare(f"{kind.__name__}.learn, toy", counted(5000, learn), lake, target)

@@ -9,6 +9,7 @@ lazy from sensorimotor_agents.curiosity.cbim import CBIM as CBIM
 lazy from sensorimotor_agents.curiosity.experts import ElmanExpert as ElmanExpert
 lazy from sensorimotor_agents.curiosity.experts import LocalExperts as LocalExperts
 lazy from sensorimotor_agents.curiosity.memory import MemoryExperts as MemoryExperts
+lazy from sensorimotor_agents.curiosity.planner import MapPlanner as MapPlanner
 lazy from sensorimotor_agents.curiosity.progress import WindowedProgress as WindowedProgress
 lazy from sensorimotor_agents.curiosity.reducible import ReducibleError as ReducibleError
 lazy from sensorimotor_agents.curiosity.regions import GasRegions as GasRegions

@@ -1,7 +1,6 @@
 """All of the project's use of Numba: its decorators, checked calls and the cache."""
 
 from sensorimotor_gym.compiling.decorators import (
-    fused,
     generic,
     inline,
     kernel,
@@ -10,4 +9,4 @@ from sensorimotor_gym.compiling.decorators import (
 )
 from sensorimotor_gym.compiling.kernels import Direct
 
-__all__ = ["Direct", "fused", "generic", "inline", "kernel", "regrouped", "subroutine"]
+__all__ = ["Direct", "generic", "inline", "kernel", "regrouped", "subroutine"]

@@ -34,11 +34,6 @@ def inline[F: Callable[..., Any]](function: F) -> F:
     return cast(F, register_jitable(**_INLINE)(function))
 
 
-def fused[F: Callable[..., Any]](function: F) -> F:
-    """Like `subroutine`, and lets a multiplication and an addition be one instruction."""
-    return cast(F, register_jitable(fastmath={"contract"}, **_CALLEE)(function))
-
-
 def regrouped[F: Callable[..., Any]](function: F) -> F:
     """Like `inline`, and lets a long sum be added up in vector instructions."""
     return cast(F, register_jitable(fastmath={"reassoc"}, **_INLINE)(function))

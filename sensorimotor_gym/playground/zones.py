@@ -24,7 +24,7 @@ class DialsEnv(PlaygroundEnv):
     """The first motor chooses static, a constant, or two surfaces of the other two motors."""
 
     title = "Dials"
-    sensor_names = ("left lamp", "right lamp")
+    sensor_names: tuple[str, ...] = ("left lamp", "right lamp")
     _SHARES: ClassVar[dict[str, float]] = {STATIC: 0.5, PLAIN: 0.3, LEARNABLE: 0.2}
     """The share of the first motor's range that each part has. Their order is the level's."""
     _MOTORS = 3

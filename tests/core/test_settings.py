@@ -12,9 +12,8 @@ from saved_files import AGENTS, MAPS, knowledge
 from sensorimotor_gym import ENV_IDS
 from support import make
 
-PARTS = (
-    "GasRegions ErrorRegions LocalExperts ElmanExpert MemoryExperts WindowedProgress ReducibleError"
-)
+PARTS = """GasRegions ErrorRegions LocalExperts ElmanExpert MemoryExperts WindowedProgress
+ReducibleError MapPlanner"""
 MAZE = "Maze7-noisy-v0"
 OWNERS = {
     **{name: getattr(sa, name) for name in MAPS + PARTS.split()},

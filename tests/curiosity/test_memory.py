@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from sensorimotor_agents import CBIM, MemoryCBIM, ReducibleError, forecast_error, random_walk
-from sensorimotor_agents.curiosity import layers, memory, network, reducible, tree
+from sensorimotor_agents.curiosity import layers, likelihood, memory, network, reducible, tree
 from sensorimotor_agents.curiosity.parts import Shape
 from support import make
 
@@ -42,8 +42,11 @@ class Dials(gym.Env):
 
 
 def test_equations_by_hand():
-    assert reducible.expected_gain(0.1, 0.2, 0.4, 0.25) == pytest.approx(0.1 * 0.75 * 0.75)
-    assert reducible.expected_gain(0.4, 0.8, 0.4, 0.5) == reducible.expected_gain(0, 1, 1, 1) == 0
+    assert reducible.expected_fall(0.1, 1.5, 3, 0.5) == pytest.approx(0.1 * 2 / 4)
+    assert reducible.expected_fall(0.1, -2, 3, 0.5) == reducible.expected_fall(0, 1, 1, 1) == 0
+    assert likelihood.log_loss(2, 1) == pytest.approx(2.5 * np.log(2))
+    outputs = np.float32([0, 0, 2, 0])  # A level and a gate of a half, and a change of 2 strides.
+    assert likelihood.forecast_of(outputs, 0, 1, 0.1, 0.1) == pytest.approx((0.5, 0.077))
     assert tree.explained_squares(60, 20, 20, 20) == pytest.approx(20 * 40 / 60)
     assert layers.squash(np.float32(1)) == pytest.approx(28 / 36)
 
@@ -55,7 +58,7 @@ def test_backpropagation_through_time_matches_torch():
     rng, length, runs = np.random.default_rng(0), network.RUN_LENGTH, network.RUNS
     contexts = rng.normal(size=(length, runs, 2)).astype(np.float32)
     net.rows[:], net.following[:] = np.arange(length * runs), np.arange(len(net.following)) + runs
-    weights = [torch.tensor(layer.state[0], requires_grad=True) for layer in net[1:4]]
+    weights = [torch.tensor(layer.state[0], requires_grad=True) for layer in net[1:5]]
     state, total, ones = torch.zeros(runs, 3), 0, torch.ones(runs, 1)
     for t, context in enumerate(torch.tensor(contexts)):
         net.cell.inputs[t * runs : (t + 1) * runs, :5] = np.c_[state.detach(), contexts[t]]
@@ -63,12 +66,13 @@ def test_backpropagation_through_time_matches_torch():
         gate, candidate = torch.tanh(torch.cat([state, context, ones], 1) @ weights[0]).split(3, 1)
         state = state + (gate + 1) / 2 * (candidate - state)
         features = torch.relu(torch.cat([state, context, ones], 1) @ weights[1])
-        total = total + (torch.cat([features, ones], 1) @ weights[2]).sum()
+        features = torch.relu(torch.cat([features, ones], 1) @ weights[2])
+        total = total + (torch.cat([features, ones], 1) @ weights[3]).sum()
     assert net.readout.outputs.sum() == pytest.approx(total.item(), rel=0.05)
     total.backward()
     net.readout.outputs[:] = 1
     network.backward(net)
-    for layer, expected in zip(net[1:4], weights, strict=True):
+    for layer, expected in zip(net[1:5], weights, strict=True):
         gap = np.linalg.norm(layer.inputs.T @ layer.outputs - expected.grad.numpy())
         assert gap < 0.08 * expected.grad.norm()  # The rational tanh is within 0.024 of tanh.
 
@@ -90,17 +94,25 @@ def test_memory_all_but_removes_the_error(new_env):
     assert forecast_error(agent, random_walk(new_env(), 10_000, seed=941)) <= 0.003
 
 
-def late_shares(kind, **settings):
-    agents = (kind(Dials(), seed=seed, **settings).learn(8000) for seed in (950, 951, 952))
-    zones = np.concatenate([agent.history.action[4000:, 0] * 3 for agent in agents]).astype(int)
-    return np.bincount(zones) / len(zones)
+def dial_turners(kind, **settings):
+    return [kind(Dials(), seed=seed, **settings).learn(8000) for seed in (950, 951, 952)]
+
+
+def shares(agents, first, end):
+    zones = np.concatenate([agent.history.action[first:end, 0] * 3 for agent in agents])
+    return np.bincount(zones.astype(int)) / len(zones)
 
 
 def test_curiosity_leaves_noise_for_what_can_be_learned():
-    noise, constant, wave = late_shares(MemoryCBIM)
-    assert noise < 0.15
+    agents, walk = dial_turners(MemoryCBIM), random_walk(Dials(), 2000, seed=1)
+    _, constant, wave = shares(agents, 500, 2000)
     assert wave > max(constant, 0.5)
+    assert shares(agents, 4000, 8000)[0] < 0.15
+    for agent in agents:  # By then it has mastered the wave, whose variance is 0.125.
+        misses = agent.forecast(*walk.stream)[:-1] - walk.observations[1:]
+        assert np.square(misses[walk.actions[:-1, 0] > 2 / 3]).mean() < 0.006
 
 
 def test_the_measure_keeps_the_papers_agents_off_noise_too():
-    assert late_shares(CBIM, progress=ReducibleError())[0] < late_shares(CBIM)[0]
+    ours, papers = dial_turners(CBIM, progress=ReducibleError()), dial_turners(CBIM)
+    assert shares(ours, 4000, 8000)[0] < shares(papers, 4000, 8000)[0]

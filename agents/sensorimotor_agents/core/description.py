@@ -9,7 +9,7 @@ import sensorimotor_agents
 
 _BUILDABLE = frozenset(
     """BeliefMap GNG GWR TGNG TMGWR CBIM FixWinCBIM MemoryCBIM MonoCBIM ElmanExpert ErrorRegions
-    GasRegions LocalExperts MemoryExperts ReducibleError WindowedProgress""".split()  # noqa: SIM905
+    GasRegions LocalExperts MapPlanner MemoryExperts ReducibleError WindowedProgress""".split()  # noqa: SIM905
 )
 
 

@@ -33,8 +33,11 @@ from sensorimotor_agents.curiosity.parts import (
     make_room,
     region_centers,
 )
+from sensorimotor_agents.curiosity.planner import MapPlanner, NoPlan
 from sensorimotor_agents.curiosity.progress import WindowedProgress
+from sensorimotor_agents.curiosity.ranges import first_extremes
 from sensorimotor_agents.curiosity.regions import GasRegions
+from sensorimotor_agents.curiosity.replanning import refreshed
 from sensorimotor_agents.curiosity.state import (
     COMMAND,
     ERROR,
@@ -96,13 +99,14 @@ class CBIM(Agent):
         regions: By default `GasRegions()`.
         experts: By default `LocalExperts()`.
         progress: By default `WindowedProgress()`.
+        planner: `MapPlanner()` makes it look far ahead. By default it looks one step.
         history_size: How many of the latest steps `history` keeps.
         seed: Seeds the agent and the env's episodes.
     """
 
     _SETTINGS = (
         *("window", "random_action_rate", "random_run", "candidates", "motor_bins"),
-        *("regions", "experts", "progress", "history_size", "seed"),
+        *("regions", "experts", "progress", "planner", "history_size", "seed"),
     )
 
     def __init__(
@@ -117,6 +121,7 @@ class CBIM(Agent):
         regions: Regions | None = None,
         experts: Experts | None = None,
         progress: Part | None = None,
+        planner: MapPlanner | None = None,
         history_size: int = 100_000,
         seed: int | None = None,
     ) -> None:
@@ -131,6 +136,9 @@ class CBIM(Agent):
         self.regions: Regions = check_part("regions", regions or GasRegions())
         self.experts: Experts = check_part("experts", experts or LocalExperts())
         self.progress: Part = check_part("progress", progress or WindowedProgress())
+        if not isinstance(planner, MapPlanner | None):
+            raise TypeError(f"planner must be MapPlanner() or None, got {planner!r:.80}")
+        self.planner = planner
 
         self._bases, self._context_size = self._lay_out_contexts()
         self._state = self._new_state()
@@ -210,7 +218,7 @@ class CBIM(Agent):
             if action is not None:
                 self._write_command(action, arrays.command)
             self._order(context, self._read(observation), orders)
-            _, _, error, progress, region, _ = arrays.status.item()
+            _, _, error, progress, region, *_ = arrays.status.item()
         return error, progress, region
 
     @locked
@@ -260,6 +268,8 @@ class CBIM(Agent):
             if number == BAD_READING:
                 check_observations([reading], self.sensors.size)  # This raises, naming the value.
             self._state = self._state._replace(regions=make_room(self._state.regions))
+            if self.planner:
+                self._state = refreshed(self._state, self._context_size)
         if self._actions is not None:
             return self._actions[number]
         return self.motors.actions(arrays.command[None])[0, ...] if orders & CHOOSE else None
@@ -281,17 +291,18 @@ class CBIM(Agent):
         key = int(new_keys(self._generator, 1)[0])
         n_regions = check_integer("max_regions", self.regions.max_regions, 1)
         shape = Shape(self._context_size, self.sensors.size, n_regions, key)
-        # Only [0, 1] is trusted as a range: other bounds are often far wider than the readings.
-        space = self.sensors.flat_space
-        is_share = (space.low == 0) & (space.high == 1)
+        space, levels = self.sensors.flat_space, np.array(self.motors.levels)
+        extremes = first_extremes(space.low, space.high)
         return AgentState(
             regions=owned(build_part("regions", self.regions, shape)),
             experts=owned(build_part("experts", self.experts, shape)),
             progress=owned(build_part("progress", self.progress, shape)),
+            plan=self.planner.build(shape.sensors, levels) if self.planner else NoPlan(),
             settings=np.zeros(1, SETTINGS),
             owners=np.full(shape.regions, -1, np.int64),
-            ranges=np.where(is_share, [[0.0], [1.0]], [[np.inf], [-np.inf]]),
-            levels=np.array(self.motors.levels),
+            ranges=extremes[1:3].copy(),
+            extremes=extremes,
+            levels=levels,
             bases=np.array(self._bases, np.int64),
             history=np.zeros((self.history_size, COMMAND + len(self._bases))),
         )
@@ -301,7 +312,7 @@ class CBIM(Agent):
         memory = self.experts.memory_size(sensors)
         key = new_keys(generator or self._prediction_generator, 1)[0]
         arrays = StreamArrays(
-            status=np.array([(key, 0, 0, 0, 0, 0)], STATUS),
+            status=np.array([(key, 0, 0, 0, 0, 0, 0, 0)], STATUS),
             reading=np.zeros(sensors),
             command=np.zeros(motors),
             context=np.zeros(self._context_size),

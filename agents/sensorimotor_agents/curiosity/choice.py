@@ -7,6 +7,7 @@ import numpy as np
 
 from sensorimotor_agents.core.streams import MAX_ACTIONS
 from sensorimotor_agents.curiosity.parts import find_region, interest
+from sensorimotor_agents.curiosity.planner import look_ahead, revalue, worth
 from sensorimotor_agents.curiosity.state import AgentState, StreamArrays, encode_command, is_trained
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.compiling import inline
@@ -17,29 +18,43 @@ _GREEDY_SAMPLE = 256
 
 
 @inline
-def choose_command(agent: AgentState, stream: StreamArrays, greedy: bool) -> None:
+def choose_command(agent: AgentState, stream: StreamArrays, greedy: bool, learn: bool) -> None:
     """Takes the candidate whose region is most interesting, or now and then a random action.
 
-    A greedy choice has every action as a candidate, and draws nothing.
+    A greedy choice has every action as a candidate, and draws nothing. With a planner, the value
+    of where a candidate leads counts too.
     """
     settings, levels = agent.settings[0], agent.levels
     if not greedy and _acts_at_random(settings, stream):
         _draw_command(levels, stream, stream.command)
         return
     count = _count_actions(levels) if greedy else settings["candidates"]
-    best = -math.inf
+    best = most = -math.inf
+    place = look_ahead(agent.plan, agent.ranges, stream.context)
     for number in range(count or _GREEDY_SAMPLE):
         if greedy:
             _list_command(levels, number, count > 0, stream.candidate)
         else:
             _draw_command(levels, stream, stream.candidate)
-        encode_command(agent, stream.candidate, stream.context[len(stream.reading) :])
-        region = find_region(agent.regions, stream.context)
-        value = interest(agent.progress, region) if is_trained(agent, region) else 0.0
+        value = interest_in(agent, stream.context, stream.candidate)
+        most = max(most, worth(agent.plan, levels, stream.candidate, value))
+        if agent.plan.softness and not greedy:  # Gumbel's trick.
+            value *= (1e-12 - math.log1p(-_draw(stream))) ** -agent.plan.softness
+        value = worth(agent.plan, levels, stream.candidate, value)
         if value > best:
             best = value
             for motor in range(len(levels)):
                 stream.command[motor] = stream.candidate[motor]
+    if learn:
+        revalue(agent.plan, place, most)
+
+
+@inline
+def interest_in(agent: AgentState, context: Array, command: Array) -> float:
+    """Writes a command into a context, and returns the interest of the region of that."""
+    encode_command(agent, command, context[agent.ranges.shape[1] :])
+    region = find_region(agent.regions, context)
+    return interest(agent.progress, region) if is_trained(agent, region) else 0.0
 
 
 @inline

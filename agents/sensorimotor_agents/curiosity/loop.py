@@ -5,17 +5,22 @@ import math
 from sensorimotor_agents.core.streams import in_range
 from sensorimotor_agents.curiosity.choice import choose_command
 from sensorimotor_agents.curiosity.parts import (
+    assess,
     find_region,
     guess,
     learn_region,
     needs_room,
     note_error,
+    note_ranges,
     record_error,
+    record_fall,
     region_id,
     renew,
     stand_in,
     train,
 )
+from sensorimotor_agents.curiosity.planner import appeal, arrive, depart, is_due
+from sensorimotor_agents.curiosity.ranges import scale, unscale, widen
 from sensorimotor_agents.curiosity.state import (
     COMMAND,
     ERROR,
@@ -35,9 +40,6 @@ BEGIN, LEARN, OBSERVE, CHOOSE, GREEDY = 1, 2, 4, 8, 16
 
 NO_ROOM, BAD_READING = -1, -2
 
-_FURTHEST = 1e9
-"""A reading that is not learned from may lie outside the range seen, but must not overflow."""
-
 
 @kernel
 def take_step(agent: AgentState, stream: StreamArrays, orders: int) -> int:
@@ -49,11 +51,11 @@ def take_step(agent: AgentState, stream: StreamArrays, orders: int) -> int:
     if orders & OBSERVE:
         if not in_range(stream.reading):
             return BAD_READING
-        if orders & LEARN and needs_room(agent.regions):
+        if orders & LEARN and (needs_room(agent.regions) or is_due(agent.plan)):
             return NO_ROOM
         _observe(agent, stream, bool(orders & BEGIN), bool(orders & LEARN))
     if orders & CHOOSE:
-        choose_command(agent, stream, bool(orders & GREEDY))
+        choose_command(agent, stream, bool(orders & GREEDY), bool(orders & LEARN))
     number = 0
     for motor in range(len(agent.levels)):
         number = number * agent.levels[motor] + int(stream.command[motor])
@@ -71,27 +73,27 @@ def forecast_stream(
 ) -> None:
     """Writes to `forecasts[t]` the forecast of `readings[t + 1]`, and learns nothing."""
     for t in range(len(commands)):
-        _scale(agent.ranges, readings[t], stream.scratch[1])
+        scale(agent.ranges, readings[t], stream.scratch[1], False)
         _push(agent, stream, t == 0 or starts[t])
         encode_command(agent, commands[t], stream.context[readings.shape[1] :])
         _guess(agent, stream, _frozen_region(agent, stream.context), False)
-        for sensor in range(readings.shape[1]):
-            low, high = agent.ranges[0, sensor], agent.ranges[1, sensor]
-            span = high - low
-            forecasts[t, sensor] = low + stream.scratch[0, sensor] * span if span >= 0 else 0
+        unscale(agent.ranges, stream.scratch[0], forecasts[t])
 
 
 @inline
 def _observe(agent: AgentState, stream: StreamArrays, begin: bool, learn: bool) -> None:
     forecast = stream.scratch[0]
     actual = stream.scratch[1]
-    status = stream.status[0]
+    status, region = stream.status[0], 0
     if learn:
-        for sensor in range(len(actual)):
-            agent.ranges[0, sensor] = min(agent.ranges[0, sensor], stream.reading[sensor])
-            agent.ranges[1, sensor] = max(agent.ranges[1, sensor], stream.reading[sensor])
-    _scale(agent.ranges, stream.reading, actual)
+        depart(agent.plan, agent.ranges, stream.context)
+        widen(agent.ranges, agent.extremes, stream.reading, agent.settings[0]["steps"])
+    scale(agent.ranges, stream.reading, actual, learn)
     status["error"] = status["progress"] = 0
+    if learn:
+        status["place"] = arrive(
+            agent.plan, agent.ranges, actual, agent.levels, stream.command, begin
+        )
     if not begin:
         encode_command(agent, stream.command, stream.context[len(actual) :])
         if learn:
@@ -106,13 +108,26 @@ def _observe(agent: AgentState, stream: StreamArrays, begin: bool, learn: bool) 
             region = _frozen_region(agent, stream.context)
         _guess(agent, stream, region, learn)
         status["error"] = prediction_error(forecast, actual)
-        if learn:
-            train(agent.experts, region, stream.context, stream.memory, forecast, actual)
-            status["progress"] = record_error(agent.progress, region, status["error"], actual)
-            status["region"] = agent.owners[region]
-            _write_history(agent, stream, region)
-            note_error(agent.regions, region, stream.context, status["error"])
+    if learn:  # Only now, since the context was scaled by the old ranges.
+        note_ranges(agent.experts, agent.ranges, _step_size(agent))
+        if not begin:
+            _learn(agent, stream, region)
     _push(agent, stream, begin)
+
+
+@inline
+def _learn(agent: AgentState, stream: StreamArrays, region: int) -> None:
+    status, forecast, actual = stream.status[0], stream.scratch[0], stream.scratch[1]
+    step = assess(agent.experts, stream.memory, actual, status["error"])
+    train(agent.experts, region, stream.context, stream.memory, forecast, actual)
+    if math.isnan(step.fall):
+        status["progress"] = record_error(agent.progress, region, status["error"], actual)
+    else:
+        status["progress"] = record_fall(agent.progress, region, status["error"], actual, step)
+    status["appeal"] = appeal(agent.plan, status["place"], status["progress"])
+    status["region"] = agent.owners[region]
+    _write_history(agent, stream, region)
+    note_error(agent.regions, region, stream.context, step.difficulty)
 
 
 @inline
@@ -139,11 +154,11 @@ def _guess(agent: AgentState, stream: StreamArrays, region: int, learning: bool)
 
 
 @inline
-def _scale(ranges: Array, reading: Array, scaled: Array) -> None:
-    for sensor in range(len(scaled)):
-        span = ranges[1, sensor] - ranges[0, sensor]
-        share = (reading[sensor] - ranges[0, sensor]) / span if span > 0 else 0.5
-        scaled[sensor] = min(max(share, -_FURTHEST), _FURTHEST)
+def _step_size(agent: AgentState) -> int:
+    size: int = agent.ranges.shape[1]
+    for motor in range(len(agent.levels)):
+        size += code_size(agent.levels[motor], agent.bases[motor])
+    return size
 
 
 @inline
@@ -151,9 +166,7 @@ def _push(agent: AgentState, stream: StreamArrays, begin: bool) -> None:
     """Moves the window on, and puts the scaled reading at its head."""
     context = stream.context
     sensors = len(stream.reading)
-    width = sensors
-    for motor in range(len(agent.levels)):
-        width += code_size(agent.levels[motor], agent.bases[motor])
+    width = _step_size(agent)
     for i in range(len(context) - 1, width - 1, -1):
         context[i] = 0 if begin else context[i - width]
     for sensor in range(sensors):

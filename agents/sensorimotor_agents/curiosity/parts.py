@@ -13,6 +13,7 @@ A context is the last few steps, newest first, each as its sensors scaled to [0,
 action. A region is a number below `Shape.regions`.
 """
 
+import math
 from functools import singledispatch
 from typing import Any, NamedTuple, Protocol
 
@@ -30,6 +31,20 @@ class Shape(NamedTuple):
     sensors: int
     regions: int
     key: int
+
+
+class Assessment(NamedTuple):
+    """What experts make of the outcome of their last guess.
+
+    Attributes:
+        fall: How much less log-loss it had than the guess of their earlier self; NaN with none.
+        change: The fall that they expected, from how far apart the two guesses were.
+        difficulty: What the regions are told as its error.
+    """
+
+    fall: float
+    change: float
+    difficulty: float
 
 
 class Part(Protocol):
@@ -120,6 +135,20 @@ def guess(
 
 
 @generic
+def note_ranges(experts: Any, ranges: Array, step_size: int) -> None:
+    """Tells the experts the readings that scale to 0 and to 1. This one is optional.
+
+    `step_size` is the number of values that each step of a context takes.
+    """
+
+
+@generic
+def assess(experts: Any, memory: Array, actual: Array, error: float) -> Assessment:
+    """Judges the `guess` just made, which had that Euclidean error. This one is optional."""
+    return Assessment(math.nan, math.nan, error)
+
+
+@generic
 def train(
     experts: Any, region: int, context: Array, memory: Array, forecast: Array, actual: Array
 ) -> None:
@@ -131,6 +160,12 @@ def train(
 def record_error(progress: Any, region: int, error: float, actual: Array) -> float:
     """Takes note of an outcome and its forecast's Euclidean error, and returns the progress."""
     raise NotImplementedError
+
+
+@generic
+def record_fall(progress: Any, region: int, error: float, actual: Array, step: Assessment) -> float:
+    """Stands in for `record_error` where the experts have assessed a fall. This one is optional."""
+    return record_error(progress, region, error, actual)
 
 
 @generic

@@ -6,65 +6,59 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sensorimotor_agents.curiosity.parts import PART_ADVICE, Shape, interest, record_error, renew
+from sensorimotor_agents.curiosity.parts import (
+    PART_ADVICE,
+    Assessment,
+    Shape,
+    interest,
+    record_error,
+    record_fall,
+    renew,
+)
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.checks import check_integer, check_number
 from sensorimotor_gym.compiling import inline
 from sensorimotor_gym.settings import guard_settings
 
-MASTERED = 0.02
-"""A region is mastered once this share of its outcomes' variance is left unexplained."""
-
-NEGLIGIBLE = 1e-4
-"""A smaller gain counts as none, or a mastered region would still beat all that show none."""
+_RECENT = 6
+"""The latest change is a mean over the horizon divided by this."""
+_FINEST = 1e-2
 
 TREND = np.dtype(
-    [
-        ("visits", "f8"),
-        ("recent", "f8"),  # mean squared error
-        ("overall", "f8"),  # the same, ten times as far back
-        ("variance", "f8"),  # recent mean squared error of guessing the mean outcome
-        ("interest", "f8"),
-    ]
+    [(name, "f8") for name in ("visits", "fall", "change", "latest", "loss", "interest")]
 )
+"""The mean fall and change, the latest change, and the mean log-loss of experts that tell none."""
 
 
 class Trends(NamedTuple):
-    """A record and a mean outcome for each region, and the settings."""
+    """A record for each region, and the settings."""
 
     regions: Array
-    means: Array
     optimism: float
     horizon: float
 
 
 @inline
-def expected_gain(recent: float, overall: float, variance: float, hope: float) -> float:
-    """The error left, times the share of variance explained, times the share it has fallen by."""
-    if recent <= MASTERED * variance or not recent:
-        return 0.0
-    explained = 1 - recent / max(variance, recent)
-    fall = 1 - recent / max(overall, recent)
-    # In a small region the mean outcome is hard to beat, so a fall beyond doubt also counts alone.
-    gain = min(recent, variance) * max(explained * (fall + hope), fall - hope)
-    return gain if gain > NEGLIGIBLE else 0.0
+def expected_fall(latest: float, falls: float, changes: float, optimism: float) -> float:
+    """The latest change of the forecasts, times the share of changes that lowered the log-loss."""
+    return latest * min(max((falls + optimism) / (changes + 1), 0.0), 1.0)
 
 
 @guard_settings(PART_ADVICE)
 @dataclass(frozen=True, kw_only=True)
 class ReducibleError:
-    """The error left in a region, as far as the region has shown that it can be learned.
+    """The fall in log-loss that a region's next step is expected to show.
 
-    It is the product of three terms, each of which rules something out. The squared error is 0
-    where all is mastered. The share of the outcomes' variance that forecasts explain is 0 in pure
-    noise. The share by which the error has fallen dies away where only noise is left.
+    The fall itself is too noisy to act on. How far the forecasts have changed is known at once, and
+    is 0 where all is mastered. In noise they change too, but to no avail. So the change is weighed
+    by the share of past changes that proved to be falls.
 
     Args:
-        optimism: Added to the last term, over the root of the visits, until a fall can show.
-        horizon: The most visits that count as recent.
+        optimism: The share that is assumed until the falls can be measured.
+        horizon: The most visits that count towards that share.
     """
 
-    optimism: float = 3.0
+    optimism: float = 0.7
     horizon: int = 300
 
     def __post_init__(self) -> None:
@@ -73,8 +67,7 @@ class ReducibleError:
 
     def build(self, shape: Shape) -> Trends:
         """Returns trends with no visits."""
-        arrays = np.zeros(shape.regions, TREND), np.zeros((shape.regions, shape.sensors))
-        return Trends(*arrays, float(self.optimism), float(self.horizon))
+        return Trends(np.zeros(shape.regions, TREND), float(self.optimism), float(self.horizon))
 
 
 @renew.register(Trends)
@@ -83,19 +76,27 @@ def _renew(trends: Trends, region: int, region_id: int) -> None:
 
 
 @record_error.register(Trends)
-def _record(trends: Trends, region: int, error: float, actual: Array) -> float:
-    trend, mean, spread = trends.regions[region], trends.means[region], 0.0
-    visits = trend["visits"] = trend["visits"] + 1
-    recent = min((visits + 2) / 3, trends.horizon)
-    overall = min(visits, 10 * trends.horizon)
-    for sensor in range(len(actual)):
-        mean[sensor] += (actual[sensor] - mean[sensor]) / overall
-        spread += (actual[sensor] - mean[sensor]) ** 2
-    trend["recent"] += (error**2 - trend["recent"]) / recent
-    trend["overall"] += (error**2 - trend["overall"]) / overall
-    trend["variance"] += (spread - trend["variance"]) / recent
-    hope = trends.optimism / math.sqrt(visits)
-    trend["interest"] = expected_gain(trend["recent"], trend["overall"], trend["variance"], hope)
+def _record_error(trends: Trends, region: int, error: float, actual: Array) -> float:
+    """For experts that have no earlier self, the region's mean log-loss so far stands for that."""
+    trend, loss = trends.regions[region], math.log(error**2 + _FINEST) / 2
+    fall = trend["loss"] - loss if trend["visits"] else 0.0
+    trend["loss"] += (loss - trend["loss"]) / min(trend["visits"] + 1, trends.horizon)
+    return _record_fall(trends, region, error, actual, Assessment(fall, fall**2 / 2, error))
+
+
+@record_fall.register(Trends)
+@inline
+def _record_fall(
+    trends: Trends, region: int, error: float, actual: Array, step: Assessment
+) -> float:
+    trend = trends.regions[region]
+    trend["visits"] += 1
+    count = min(trend["visits"], trends.horizon)
+    trend["fall"] += (step.fall - trend["fall"]) / count
+    trend["change"] += (step.change - trend["change"]) / count
+    trend["latest"] += (step.change - trend["latest"]) / min(count, 1 + trends.horizon // _RECENT)
+    sums = count * trend["fall"], count * trend["change"]
+    trend["interest"] = expected_fall(trend["latest"], sums[0], sums[1], trends.optimism)
     return float(trend["interest"])
 
 

@@ -19,6 +19,8 @@ STATUS = np.dtype(
         ("progress", "f8"),
         ("region", "i8"),
         ("run_left", "i8"),
+        ("place", "i8"),
+        ("appeal", "f8"),
     ]
 )
 ERROR, PROGRESS, REGION, COMMAND = range(4)
@@ -32,9 +34,11 @@ class AgentState(NamedTuple):
         regions: The arrays of the part that divides the space of contexts.
         experts: Those of the part that forecasts.
         progress: Those of the part that says which regions are worth a visit.
+        plan: Those of the planner.
         settings: One record, which also counts the steps learned.
         owners: The id of the region that each expert was last trained for.
-        ranges: The lowest and highest value seen of each sensor.
+        ranges: The values of each sensor that scale to 0 and to 1.
+        extremes: Its two lowest and two highest readings.
         levels: The number of levels of each motor, or 0 for a continuous one.
         bases: The base in which each motor's level is written; see `encode_command`.
         history: A ring with a row for each of the latest steps.
@@ -43,9 +47,11 @@ class AgentState(NamedTuple):
     regions: Any
     experts: Any
     progress: Any
+    plan: Any
     settings: Array
     owners: Array
     ranges: Array
+    extremes: Array
     levels: Array
     bases: Array
     history: Array
@@ -56,6 +62,7 @@ class StreamArrays(NamedTuple):
 
     Attributes:
         status: One record: the stream's random numbers, and the last error, progress and region.
+            With a planner, `place` and `appeal` stand in for those two in a bonus.
         reading: The observation handed in.
         command: The action taken before it; after CHOOSE, the one to take next.
         context: The window of steps.

@@ -10,6 +10,7 @@ import gymnasium as gym
 from sensorimotor_agents.curiosity.cbim import CBIM
 from sensorimotor_agents.curiosity.experts import ElmanExpert
 from sensorimotor_agents.curiosity.memory import MemoryExperts
+from sensorimotor_agents.curiosity.planner import MapPlanner
 from sensorimotor_agents.curiosity.reducible import ReducibleError
 from sensorimotor_agents.curiosity.tree import ErrorRegions
 from sensorimotor_gym.settings import guard_settings
@@ -45,18 +46,19 @@ class MonoCBIM(CBIM):
 
 
 class MemoryCBIM(CBIM):
-    """CBIM with a learned global memory under its local experts, and no window to set.
+    """CBIM with a learned global memory under its local experts, and curiosity that plans.
 
-    Its defaults are `ErrorRegions()`, `MemoryExperts()` and `ReducibleError()`, with 10
-    candidates and random runs of 10. Other settings are CBIM's.
+    Its defaults are `ErrorRegions(explained=0)`, `MemoryExperts()`, `ReducibleError()` and
+    `MapPlanner()`, with 20 candidates and random runs of 10. Other settings are CBIM's.
     """
 
     def __init__(self, env: gym.Env[Any, Any], **settings: Any) -> None:
         defaults: dict[str, Any] = {
-            "regions": ErrorRegions(),
+            "regions": ErrorRegions(explained=0),
             "experts": MemoryExperts(),
             "progress": ReducibleError(),
-            "candidates": 10,
+            "planner": MapPlanner(),
+            "candidates": 20,
             "random_run": 10,
         }
         super().__init__(env, **defaults | settings)

@@ -45,18 +45,23 @@ class Mdp(NamedTuple):
 
 def mdp_of(graph: Graph, rewards: Rewards, n_actions: int) -> Mdp:
     """Returns what a map and its rewards say now."""
+    mdp, links = unpaid_mdp(graph, n_actions)
+    means = rewards.of_links(links)
+    return mdp._replace(rewards=means[:, REWARD].copy(), endings=means[:, ENDING].copy())
+
+
+def unpaid_mdp(graph: Graph, n_actions: int) -> tuple[Mdp, Array]:
+    """Returns a map with no rewards or endings, and each link's source id, action and target id."""
     sources, links = live_links(graph)
     pairs, size = sources * n_actions + links["action"], len(graph.nodes) * n_actions
     order = np.lexsort([-links["uses"], pairs])
     order = order[((links["uses"] > 0) & (links["action"] < n_actions))[order]]
     pairs, uses, targets = pairs[order], links["uses"][order], links["target"][order].astype(int)
     tries, ids = np.bincount(pairs, uses, size).astype(float, copy=False), graph.nodes["id"]
-    means = rewards.of_links(
-        np.column_stack([ids[sources[order]], pairs % n_actions, ids[targets]])
-    )
+    links = np.column_stack([ids[sources[order]], pairs % n_actions, ids[targets]])
     starts = np.bincount(pairs + 1, minlength=size + 1).cumsum()
-    outcomes = means[:, REWARD].copy(), means[:, ENDING].copy()
-    return Mdp(tries.reshape(-1, n_actions), starts, targets, uses / tries[pairs], *outcomes)
+    outcomes = uses / tries[pairs], *np.zeros((2, len(pairs)))
+    return Mdp(tries.reshape(-1, n_actions), starts, targets, *outcomes), links
 
 
 def towards(mdp: Mdp, goals: Array) -> Mdp:

@@ -8,16 +8,18 @@ import numpy as np
 from sensorimotor_agents.core.limits import REPORTED
 from sensorimotor_agents.curiosity.cbim import CBIM
 from sensorimotor_agents.curiosity.experts import Networks
-from sensorimotor_agents.curiosity.layers import AVERAGE, MOMENTUM, POWER, WEIGHTS
-from sensorimotor_agents.curiosity.network import Memory
+from sensorimotor_agents.curiosity.layers import AVERAGE, EARLIER, MOMENTUM, POWER, WEIGHTS
+from sensorimotor_agents.curiosity.memory import Memory, gain_of
+from sensorimotor_agents.curiosity.parts import note_ranges
 from sensorimotor_agents.curiosity.progress import ErrorWindows
-from sensorimotor_agents.curiosity.reducible import Trends
+from sensorimotor_agents.curiosity.reducible import TREND, Trends
 from sensorimotor_agents.curiosity.regions import Gas
 from sensorimotor_agents.curiosity.state import COMMAND, ERROR, PROGRESS, REGION
 from sensorimotor_agents.curiosity.tree import Tree
 from sensorimotor_agents.maps.graph.nodes import NONE, live_slots
 from sensorimotor_agents.saving.archive import MAX_COUNT, Archive, require
 from sensorimotor_agents.saving.graph import read_graph, write_graph
+from sensorimotor_agents.saving.places import sync_plan
 
 
 def sync_curious_agent(archive: Archive, agent: CBIM) -> None:
@@ -28,8 +30,13 @@ def sync_curious_agent(archive: Archive, agent: CBIM) -> None:
     archive.sync("regions/id", state.owners[:rows], NONE)
     archive.sync("sensors/low", state.ranges[0])
     archive.sync("sensors/high", state.ranges[1])
+    archive.sync("sensors/extremes", state.extremes)
     parts = {name: _sync_part(getattr(state, name), archive, rows) for name in state._fields[:3]}
-    agent._state = state._replace(**parts) if archive.is_reading else state
+    if agent.planner:
+        parts["plan"] = sync_plan(archive, state.plan)
+    if archive.is_reading:
+        agent._state = state._replace(**parts)
+        note_ranges(parts["experts"], state.ranges, len(stream.context) // agent.window)
 
     archive.sync("history/n_steps", state.settings["steps"].reshape(()))
     steps = int(state.settings["steps"][0])
@@ -109,17 +116,24 @@ def _networks(networks: Networks, archive: Archive, rows: int) -> Networks:
 
 @_sync_part.register
 def _memory(net: Memory, archive: Archive, rows: int) -> Memory:
-    for name, layer in [("cell", net.cell), ("head", net.head), ("readout", net.readout)]:
+    for name in ("cell", "head", "middle", "readout"):
+        layer = getattr(net, name)
+        archive.sync(f"experts/{name}_earlier", layer.state[EARLIER])
         archive.sync(f"experts/{name}_weights", layer.state[WEIGHTS])
         archive.sync(f"experts/{name}_average", layer.state[AVERAGE])
         archive.sync(f"resume/experts/{name}_first_moment", layer.state[MOMENTUM])
-        archive.sync(f"resume/experts/{name}_second_moment", layer.state[POWER])
         layer.transposed[:] = layer.state[WEIGHTS, : layer.transposed.shape[1]].T
+    archive.sync("resume/experts/readout_second_moment", net.readout.state[POWER])
     archive.sync("experts/local_weights", net.local[:rows])
     archive.sync("experts/input_moments", net.moments)
+    with np.errstate(all="ignore"):
+        net.gains[:] = gain_of(*net.moments)
+    archive.sync("experts/changes", net.changes)
+    archive.sync("experts/strides", net.strides)
     archive.sync("experts/n_steps", net.settings["steps"].reshape(()))
     steps = int(net.settings["steps"][0])
     archive.sync("resume/experts/key", net.settings["key"].reshape(()))
+    archive.sync("resume/experts/replay_memory", net.memories[:steps])
     archive.sync("resume/experts/replay", net.replay[:steps])
     archive.sync("resume/experts/replay_next_step", net.following[:steps], NONE)
     return net
@@ -135,11 +149,8 @@ def _windows(windows: ErrorWindows, archive: Archive, rows: int) -> ErrorWindows
 
 @_sync_part.register
 def _trends(trends: Trends, archive: Archive, rows: int) -> Trends:
-    regions = trends.regions[:rows]
-    archive.sync("progress/visits", regions["visits"], 0)
-    archive.sync("progress/interest", regions["interest"])
-    archive.sync("progress/recent_error", regions["recent"])
-    archive.sync("progress/overall_error", regions["overall"])
-    archive.sync("progress/outcome_variance", regions["variance"])
-    archive.sync("progress/mean_outcome", trends.means[:rows])
+    for name in TREND.names or ():
+        archive.sync(
+            f"progress/{name}", trends.regions[name][:rows], 0 if name == "visits" else None
+        )
     return trends

@@ -6,6 +6,7 @@ import numpy as np
 
 from sensorimotor_agents.saving.archive import Archive
 from sensorimotor_agents.saving.format_1_maps import migrate_graph
+from sensorimotor_agents.saving.format_1_memory import migrate_memory
 
 
 def migrate_curious_agent(old: Any, new: Archive) -> dict[str, Any]:
@@ -13,9 +14,12 @@ def migrate_curious_agent(old: Any, new: Archive) -> dict[str, Any]:
     mind, stance = old._mind, old._stance
     rows = len(np.trim_zeros(mind.owners != -1, "b"))
     new.put("regions", n_rows=rows, id=mind.owners[:rows])
-    new.put("sensors", low=mind.ranges[0], high=mind.ranges[1])
+    new.put(
+        "sensors", low=mind.ranges[0], high=mind.ranges[1], extremes=mind.ranges.repeat(2, axis=0)
+    )
     for part in (mind.regions, mind.experts, mind.progress):
-        _PARTS[part._class](part, new, rows)
+        if part._class != "Memory":
+            _PARTS[part._class](part, new, rows)
     record, size = mind.settings[0], len(mind.history)
     history = mind.history[np.arange(max(0, record["steps"] - size), record["steps"]) % size]
     new.put("history", n_steps=record["steps"], error=history[:, 0], progress=history[:, 1])
@@ -24,12 +28,20 @@ def migrate_curious_agent(old: Any, new: Archive) -> dict[str, Any]:
     new.put("resume/stream", key=status["key"], n_draws=status["draws"])
     new.put("resume/stream", random_steps_left=status["run_left"], command=stance.command)
     new.put("resume/stream", context=stance.context, memory=stance.memory)
+    if mind.experts._class == "Memory":
+        migrate_memory(mind.experts, new, rows, mind.ranges, old.window)
+        for name in new.arrays.keys() & {"tree/squared_errors", "tree/histogram"}:
+            new.arrays[name] *= 0  # Its tree is now cut by the variance that it forecasts.
 
     settings = {"window": old.window, "history_size": size, "seed": old.seed}
     settings |= {n: record[n].item() for n in ("random_action_rate", "random_run", "candidates")}
     for role in ("regions", "experts", "progress"):
         fields = dict(vars(getattr(old, role)))
         settings[role] = {"class": fields.pop("_class"), "settings": fields}
+        if settings[role]["class"] == "MemoryExperts":
+            fields["learning_rate"] = min(fields["learning_rate"], 1)
+        elif settings[role]["class"] == "ReducibleError":
+            fields["optimism"] *= 0.7 / 3  # The ratio of the defaults.
     return settings
 
 
@@ -62,37 +74,22 @@ def _networks(networks: Any, new: Archive, rows: int) -> None:
     new.put("resume/experts", key=networks.key.reshape(()))
 
 
-def _memory(net: Any, new: Archive, rows: int) -> None:
-    for name in ("cell", "head", "readout"):
-        weights, _, first, second, average = getattr(net, name).state
-        new.put("experts", **{f"{name}_weights": weights, f"{name}_average": average})
-        new.put(
-            "resume/experts", **{f"{name}_first_moment": first, f"{name}_second_moment": second}
-        )
-    steps, key = net.settings[0]["steps"], net.settings[0]["key"]
-    new.put("experts", local_weights=net.local[:rows], input_moments=net.moments, n_steps=steps)
-    new.put(
-        "resume/experts", key=key, replay=net.replay[:steps], replay_next_step=net.following[:steps]
-    )
-
-
 def _windows(windows: Any, new: Archive, rows: int) -> None:
     new.put("progress", errors=windows.errors[:rows], visits=windows.visits[:rows])
     new.put("progress", interest=windows.progress[:rows])
 
 
 def _trends(trends: Any, new: Archive, rows: int) -> None:
-    regions = trends.regions[:rows]
-    new.put("progress", visits=regions["visits"], interest=regions["interest"])
-    new.put("progress", recent_error=regions["recent"], overall_error=regions["overall"])
-    new.put("progress", outcome_variance=regions["variance"], mean_outcome=trends.means[:rows])
+    """A region keeps its interest until its next visit, when its falls begin to be measured."""
+    unmeasured = "visits", "fall", "change", "latest", "loss"
+    new.put("progress", **dict.fromkeys(unmeasured, np.zeros(rows)))
+    new.put("progress", interest=trends.regions[:rows]["interest"])
 
 
 _PARTS = {
     "Gas": _gas,
     "Tree": _tree,
     "Networks": _networks,
-    "Memory": _memory,
     "ErrorWindows": _windows,
     "Trends": _trends,
 }

@@ -137,6 +137,8 @@ class CuriosityFollower:
     ) -> tuple[Any, Any]:
         """Adds the bonus to the reward, and reports both parts."""
         _, progress, region = self._agent.observe(self.context, observation, action, learn)
+        if self._agent.planner:
+            region, progress = self.context._arrays.status.item()[-2:]
         if action is None:
             self._seen.clear()
         paid = learn and action is not None
