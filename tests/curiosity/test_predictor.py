@@ -29,6 +29,13 @@ def test_one_wild_reading_changes_nothing_that_lasts(kind, at):
     assert sa.forecast_error(hit, walk) < 1.2 * sa.forecast_error(spared, walk) + 0.005
 
 
+def test_a_wild_reading_while_frozen_does_not_reach_the_next_lesson():
+    agent = sa.MemoryCBIM(make("OverheatingToy-v0"), seed=0).learn(100)
+    context = agent.new_context()
+    agent.observe(context, np.full(3, -1e8), None, learn=False)
+    assert agent.observe(context, np.zeros(3), 0)[0] < 2
+
+
 def test_a_rate_that_must_diverge_is_refused_and_one_that_does_is_an_error():
     with pytest.raises(ValueError, match="learning_rate"):
         sa.MemoryExperts(learning_rate=1000)

@@ -86,6 +86,8 @@ def _observe(agent: AgentState, stream: StreamArrays, begin: bool, learn: bool) 
     actual = stream.scratch[1]
     status, region = stream.status[0], 0
     if learn:
+        for i in range(len(stream.context)):  # A frozen step may have left it out of range.
+            stream.context[i] = min(max(stream.context[i], 0), 1)
         depart(agent.plan, agent.ranges, stream.context)
         widen(agent.ranges, agent.extremes, stream.reading, agent.settings[0]["steps"])
     scale(agent.ranges, stream.reading, actual, learn)

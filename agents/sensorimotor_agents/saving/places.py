@@ -44,4 +44,5 @@ def _read_places(archive: Archive, sensors: int, room: int, n_moves: int) -> Pla
     # A node's slot is also its row in the values, so slots must be given out in order.
     slots = np.append(live_slots(graph), own.integers("resume/graph/free_node_slots", (None,)))
     require((slots == np.arange(len(slots))).all(), "the places are out of order")
+    require(not graph.tally["refusal"][0], "a planner's map is never at its limit")
     return places._replace(graph=graph)
