@@ -18,8 +18,9 @@ def toy_states() -> None:
     for t, observation in enumerate(walk.observations):
         agent.observe(context, observation, walk.actions[t - 1] if t else None, learn=False)
         memories.append(context.memory[: agent.experts.units].copy())
+    settled = 20  # A memory starts blank, far from where it ever is again.
     points, figure = (
-        flatten_to_plane(np.array(memories[1:])),
+        flatten_to_plane(np.array(memories[settled:])),
         Figure((6.5, 4.6), layout="constrained"),
     )
     axes = figure.subplots(
@@ -27,7 +28,7 @@ def toy_states() -> None:
     )
     for state, marker in enumerate("o^sDv" * 2):
         color = "#009E73" if state == 0 else "#D55E00" if state < 5 else "#0072B2"
-        own = points[walk.states[1:] == state]
+        own = points[walk.states[settled:] == state]
         axes.scatter(
             *own.T, 14, color, marker=marker, label=env.unwrapped.caption(state).split(": ")[1]
         )
