@@ -13,7 +13,7 @@ from sensorimotor_gym.arrays import Array
 
 NEIGHBORS = 8
 _STEPS_AN_ANCHOR, _TRIES = 10, 4
-_MOST_AXES, _SAMPLE = 12, 4096
+_MOST_AXES, _SAMPLE, _STEPS_A_NEIGHBOR = 12, 4096, 1024
 _APART = 16
 """Steps that are this far apart in time are separate visits."""
 _PERSISTENCE, _LONGEST_HOLD = 0.5, 32
@@ -65,7 +65,8 @@ def find_axes(readings: Array, actions: Array, used: Array) -> Array:
 def is_smooth(points: Array, actions: Array) -> bool:
     """Says whether the small gap between two readings foretells their gap after an action.
 
-    Noise does not. A linear map is fitted to half of the pairs, and tried on the others.
+    Noise does not. A linear map is fitted to half of the pairs, and tried on the others. With
+    more steps a farther neighbour is taken, or the gaps would shrink until they were all noise.
     """
     cosines, counts = [], np.bincount(actions[actions != START], minlength=1)
     for action in np.argsort(-counts, kind="stable")[:NEIGHBORS]:
@@ -73,7 +74,8 @@ def is_smooth(points: Array, actions: Array) -> bool:
         steps = steps[(points[steps] != points[steps - 1]).any(axis=1)]
         if len(steps) > 2 * _APART:
             ones = steps[:: len(steps) // _APART**2 + 1]
-            others = steps[_tree_of(points[steps - 1]).query(points[ones - 1], 2)[1][:, 1]]
+            tree, rank = _tree_of(points[steps - 1]), 2 + len(steps) // _STEPS_A_NEIGHBOR
+            others = steps[tree.query(points[ones - 1], [rank])[1][:, 0]]
             before, after = (_directions(points[ones - t] - points[others - t]) for t in (1, 0))
             foretold = project(before[1::2], np.linalg.lstsq(before[::2], after[::2], 1e-6)[0])
             cosines.append(np.median((_directions(foretold) * after[1::2]).sum(axis=1)))

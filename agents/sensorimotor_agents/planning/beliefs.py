@@ -51,11 +51,14 @@ class Vectors(NamedTuple):
     actions: Array
     coverage: Array
 
-    def best_action(self, states: Array, chances: Array) -> int | None:
+    def best_action(self, states: Array, chances: Array, barred: Array | None = None) -> int | None:
         """Returns the action for a belief, or None if none like it was planned for."""
         if np.minimum(chances, 2 * self.coverage[states]).sum() < _COVERED * chances.sum():
             return None
-        return int(self.actions[np.einsum("s,sp->p", chances, self.values[states]).argmax()])
+        worth = np.einsum("s,sp->p", chances, self.values[states])
+        if barred is not None:
+            worth[barred[self.actions]] = -np.inf
+        return int(self.actions[worth.argmax()]) if worth.max() > -np.inf else None
 
 
 def plan_over_beliefs(

@@ -142,8 +142,27 @@ class LinkPlan:
         action = _best_under(self.q_values, belief)
         if action is None or not self._sight:
             return action
-        wiser = self._vectors.best_action(*_known(belief, len(self.q_values)))
-        return action if wiser is None else wiser
+        states, chances = _known(belief, len(self.q_values))
+        worth = np.einsum("s,sa->a", chances, self.q_values[states])
+        stalls = self._stalls(states, chances, self._sight.looks)
+        wiser = self._vectors.best_action(states, chances, stalls)
+        return int(np.where(stalls, -np.inf, worth).argmax()) if wiser is None else wiser
+
+    def _stalls(self, states: Array, chances: Array, looks: Array) -> Array:
+        """Marks the actions that leave the belief as it is, unless those pay best for ever.
+
+        Such an action would be chosen again at each step, however good the plan that it puts off.
+        """
+        alike = chances * (looks[states] == looks[states[0]]) / chances.sum()
+        is_idle = np.einsum("s,sa->a", alike, self._stays[states]) > 1 - LEAST_MISS
+        for_ever = np.einsum("s,sa->a", chances, self._payoffs[states]) / (1 - self._discount)
+        others = np.einsum("s,sa->a", chances, self.q_values[states])[~is_idle]
+        return np.asarray(is_idle & (for_ever < others.max(initial=-np.inf)))
+
+    @cached_property
+    def _stays(self) -> Array:
+        mdp = self._mdp
+        return mdp.mean((mdp.targets == mdp.pairs // mdp.tries.shape[1]) * (1 - mdp.endings))
 
     @cached_property
     def _vectors(self) -> Vectors:
