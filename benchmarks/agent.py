@@ -200,7 +200,7 @@ def _figures(row: Row, seed: int) -> tuple[list[float], str, float]:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", nargs="*", default=[""], help="parts of the names of rows to run")
-    parser.add_argument("--seeds", type=int, nargs="+", default=[7000, 7001, 7002])
+    parser.add_argument("--seeds", type=int, nargs="+", default=[9000, 9001, 9002])
     parser.add_argument("--jobs", type=int, default=1)
     options = parser.parse_args()
     rows = [row for row in ROWS if any(part in row.name for part in options.rows)]

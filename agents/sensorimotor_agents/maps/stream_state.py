@@ -39,12 +39,22 @@ class StreamState(ArrayOwner):
         self._check = Direct(_is_in_range)
         self._place: Any = None  # The map's own record of the position, made on the first step.
         self._row: Any = None  # The arrays that `_as_stream` last returned, and a reading's shape.
+        self._sketch: Any = None  # The array that `_in_place` last returned.
         self._evidence: Evidence | None = None
         self._map: Any = None  # None in a copy, which any map of the same kind may adopt.
         self._n_fits = 0  # The map's count, which tells whether it has been fitted anew since.
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_map": None, "_row": None}
+        return vars(self) | {"_map": None, "_row": None, "_sketch": None}
+
+    def _in_place(self, sketches: Array) -> Array:
+        """Returns a single step's sketch in the last one's array, which needs no new checks."""
+        if len(sketches) > 1:
+            return sketches
+        if self._sketch is None or self._sketch.shape != sketches.shape:
+            self._sketch = np.empty_like(sketches)
+        self._sketch[...] = sketches
+        return self._sketch  # type: ignore[no-any-return]
 
     def _as_stream(self, observation: Any, sensors: int | None) -> tuple[Array, Array, Array]:
         """Returns an observation as a checked table, with space for its action and its node."""

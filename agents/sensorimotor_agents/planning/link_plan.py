@@ -48,11 +48,12 @@ class LinkPlan:
             payoffs[state : state + 1, action] = -np.inf
         # Where nothing is known, each step is taken to cost what steps usually do.
         usual = min(float(np.median(mdp.rewards)), 0) if len(mdp.rewards) else 0
-        values = np.full(len(payoffs), usual / (1 - discount))
+        self._least_value = usual / (1 - discount)
+        values = np.full(len(payoffs), self._least_value)
         q_values = iterate_values(mdp, payoffs, discount, values)
         self.q_values = _with_untried(q_values, payoffs, values)
         self._payoffs = _with_untried(payoffs, payoffs, values)
-        self._values, self._stickiness = values, stickiness
+        self._stickiness = stickiness
         self._has_tolls = stickiness > LEAST_STICKINESS and bool(mdp.endings.any())
         self._delay = max(values.max(initial=-np.inf) * (1 - discount) - usual, 0)
         self._latest_tolls: tuple[tuple[tuple[int, int, int], ...], Array] = (), self.q_values
@@ -106,7 +107,7 @@ class LinkPlan:
             payoffs = np.where(self._mdp.tries > 0, self._payoffs, -np.inf)
             for state, action, count in tolls:
                 payoffs[state : state + 1, action : action + 1] -= _TOLL * self._delay * count
-            values = self._values.copy()
+            values = np.full(len(payoffs), self._least_value)  # They rise sooner than they fall.
             q_values = iterate_values(self._mdp, payoffs, self._discount, values, _ROUGH)
             self._latest_tolls = tolls, _with_untried(q_values, payoffs, values)
         return self._latest_tolls[1]

@@ -250,12 +250,13 @@ class BeliefMap(SensorimotorMap):
             observations, actions, nodes = observations[steps:], actions[steps:], nodes[steps:]
 
     def _track(self, state: StreamState, observations: Array, actions: Array, nodes: Array) -> None:
-        self._run(state, self._read(observations), actions, nodes)
+        readings = state._in_place(self._read(observations)) if self._sketcher else observations
+        self._run(state, readings, actions, nodes)
 
     def _take(self, state: StreamState, observations: Array, actions: Array, nodes: Array) -> None:
         readings, pictures = observations, learning.NO_PICTURES
         if self._sketcher:
-            readings, pictures = self._read(observations), observations
+            readings, pictures = state._in_place(self._read(observations)), observations
         self._schedule.steps += len(nodes)  # First, so that Ctrl-C cannot make a check overdue.
         self._kept.extend(readings, actions, state._key)
         self._run(state, readings, actions, nodes, learning.LEARN, pictures)
