@@ -13,17 +13,37 @@ from stable_baselines3.common.vec_env import VecNormalize
 import sensorimotor_agents as sa
 from sensorimotor_gym import generate_maze
 
+
+def maze(seed: int) -> gym.Env:
+    """A 31×31 maze with the goal in the corner that is furthest from the start."""
+    layout = generate_maze(31, loops=0.5, seed=seed)
+    return gym.make("CustomMaze-v0", layout=layout, max_episode_steps=400)
+
+
+class NoisyScreen(gym.ObservationWrapper):
+    """Adds four sensors, which show static within five cells of the start and are else dark."""
+
+    def __init__(self, env: gym.Env) -> None:
+        super().__init__(env)
+        low, high = env.observation_space.low, env.observation_space.high
+        self.observation_space = gym.spaces.Box(
+            np.pad(low, (0, 4)), np.pad(high, (0, 4), constant_values=1)
+        )
+
+    def observation(self, observation: np.ndarray) -> np.ndarray:
+        """Returns the position and the screen."""
+        is_near = np.abs(observation - self.unwrapped.layout.starts[0]).max() <= 5
+        return np.append(observation, is_near * self.np_random.random(4, np.float32))
+
+
 TASKS = {
-    "maze": lambda seed: gym.make(
-        "CustomMaze-v0", layout=generate_maze(31, loops=0.5, seed=seed), max_episode_steps=400
-    ),
+    "maze": maze,
+    "screen": lambda seed: NoisyScreen(maze(seed)),
     "minigrid": lambda _: gym.wrappers.FlattenObservation(
         ImgObsWrapper(gym.make("MiniGrid-DoorKey-6x6-v0"))
     ),
 }
-LIMITS = {"maze": 500_000, "minigrid": 120_000}
-# The default regions would cut a maze of this size into only a few dozen parts.
-REGIONS = {"maze": sa.GasRegions(error_threshold=0.005), "minigrid": sa.GasRegions()}
+LIMITS = {"maze": 500_000, "screen": 500_000, "minigrid": 120_000}
 BONUSES = {
     "none": lambda envs, agent: envs,
     "curiosity": sa.VecCuriosityWrapper,
@@ -33,7 +53,7 @@ BONUSES = {
 
 def steps_to_succeed(task: str, bonus: str, seed: int, limit: int, raw: bool) -> int | None:
     """Returns the steps until 45 of the last 50 training episodes reached the goal."""
-    agent = sa.CBIM(TASKS[task](seed), regions=REGIONS[task], seed=seed)
+    agent = sa.MemoryCBIM(TASKS[task](seed), seed=seed)
     envs = BONUSES[bonus](make_vec_env(lambda: TASKS[task](seed), 32), agent)
     settings = {"n_steps": 128, "batch_size": 512, "n_epochs": 6, "learning_rate": 1e-3}
     settings["normalize_advantage"] = not raw
@@ -49,7 +69,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tasks", nargs="*", choices=TASKS, default=list(TASKS))
     parser.add_argument("--bonuses", nargs="*", choices=BONUSES, default=list(BONUSES))
-    parser.add_argument("--seeds", nargs="*", type=int, default=[100, 101, 102])
+    parser.add_argument("--seeds", nargs="*", type=int, default=range(100, 105))
     parser.add_argument("--raw-advantages", action="store_true", help="do not normalise them")
     args = parser.parse_args()
     torch.set_num_threads(1)

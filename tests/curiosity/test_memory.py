@@ -113,6 +113,15 @@ def test_curiosity_leaves_noise_for_what_can_be_learned():
         assert np.square(misses[walk.actions[:-1, 0] > 2 / 3]).mean() < 0.006
 
 
+def test_both_halves_of_a_cut_region_keep_its_interest():
+    agent = MemoryCBIM(Dials(), seed=0)
+    while agent.n_regions < 2:
+        agent.learn(1)
+    one, other = agent._state.progress.regions[:2]
+    assert one == other
+    assert one["visits"] > 0
+
+
 def test_the_measure_keeps_the_papers_agents_off_noise_too():
     ours, papers = dial_turners(CBIM, progress=ReducibleError()), dial_turners(CBIM)
     assert shares(ours, 4000, 8000)[0] < shares(papers, 4000, 8000)[0]

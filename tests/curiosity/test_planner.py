@@ -30,6 +30,16 @@ def test_the_map_has_a_node_for_each_place_whatever_static_it_sees():
     assert map_steps(readings[:-1], moves, readings[1:], 5).graph.tally["nodes"] <= 5
 
 
+def test_a_screen_that_stays_on_in_some_cells_makes_no_places():
+    generator = np.random.default_rng(0)
+    moves, cells = generator.integers(2, size=4000), [0]
+    for move in moves:
+        cells.append(np.clip(cells[-1] + 2 * move - 1, 0, 11))
+    screen = np.isin(cells, [4, 5, 6, 7])[:, None] * generator.random((4001, 4))
+    readings = np.c_[cells, screen]
+    assert map_steps(readings[:-1], moves, readings[1:], 100).graph.tally["nodes"] == 12
+
+
 def test_motors_are_cut_into_few_moves():
     found = [bins_of(np.array(levels)).tolist() for levels in ([4], [0, 0], [1000], [0] * 7)]
     assert found == [[4], [3, 3], [32], [2] * 5 + [1] * 2]

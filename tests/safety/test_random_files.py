@@ -54,7 +54,7 @@ def test_each_array_forged_in_turn(name, version, tmp_path):
                 except Exception as error:
                     if key == "map/n_actions" and "actions, the env 4" in str(error):
                         continue  # A map may really have learned more actions elsewhere.
-                    if isinstance(error, ValueError) and "has diverged" in str(error):
+                    if "experts/" in key and "has diverged" in str(error):
                         continue  # A network may really have been saved so.
                     pytest.fail(f"{key} as {forged!r:.200}: {error!r}")
                 outcomes.add("used")

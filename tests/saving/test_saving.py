@@ -81,11 +81,11 @@ def test_saved_files_answer_as_the_first_release_did(name, version):
     assert found.keys() == expected.keys()
     if "Map" in name:
         assert_no_worse(name, found, expected)
-    if name == "MemoryCBIM":  # Its logistic function is now a rational one, and it learns anew.
-        np.testing.assert_allclose(found.pop("forecast"), expected.pop("forecast"), atol=0.01)
+    if name == "MemoryCBIM":  # It goes on learning by another method.
         new, old = (each.pop("later errors")[-20:].mean() for each in (found, expected))
         assert new < 1.1 * old
     for question, answer in expected.items():
+        # MemoryCBIM's float32 sums are grouped differently on other processors.
         np.testing.assert_allclose(found[question], answer, atol=1e-4, err_msg=question)
 
 

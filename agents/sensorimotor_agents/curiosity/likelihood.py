@@ -36,13 +36,13 @@ def forecast_of(
 
 
 @inline
-def blame(outputs: Array, readings: Array, outcomes: Array, strides: Array) -> None:
-    """Replaces one sample's outputs by the gradients of their loss.
+def blame(outputs: Array, readings: Array, outcomes: Array, strides: Array) -> float:
+    """Replaces one sample's outputs by the gradients of their loss. Returns its noise, in strides.
 
-    That is the Gaussian log-loss times the deviation, which is β-NLL (Seitzer and others). It lets
-    neither noise nor what is all but mastered swamp the rest.
+    The loss is the Gaussian log-loss times the deviation, which is β-NLL (Seitzer and others).
+    It lets neither noise nor what is all but mastered swamp the rest.
     """
-    sensors = len(strides)
+    sensors, noise = len(strides), 0.0
     for i in range(sensors):
         reading, stride = readings[i], np.float32(strides[i])
         mean, deviation = forecast_of(outputs, i, sensors, reading, stride)
@@ -52,9 +52,11 @@ def blame(outputs: Array, readings: Array, outcomes: Array, strides: Array) -> N
         outputs[GATE * sensors + i] = pull / stride * (level - reading) * gate * (ONE - gate)
         outputs[CHANGE * sensors + i] = pull
         room = deviation / stride - _LEAST_DEVIATION
+        noise += room
         outputs[SPREAD * sensors + i] = _SPREAD_WEIGHT * (ONE - pull * pull) * room
     for i in range(KINDS * sensors, len(outputs)):
         outputs[i] = 0
+    return noise / sensors
 
 
 @inline
@@ -65,8 +67,8 @@ def log_loss(error: float, variance: float) -> float:
 
 @inline
 def _logistic(x: np.float32) -> np.float32:
-    """Nearly the logistic function, by a polynomial in place of the exponential."""
+    """The logistic function to within 0.00005, by a polynomial in place of the exponential."""
     y = min(abs(x), np.float32(16)) * np.float32(0.25)
-    y = ONE + y * (ONE + y * (HALF + y * np.float32(0.2)))
+    y = ONE + y * (ONE + y * (HALF + y * (np.float32(0.16) + y * np.float32(0.059))))
     tail = ONE / (ONE + (y * y) * (y * y))
     return ONE - tail if x > 0 else tail

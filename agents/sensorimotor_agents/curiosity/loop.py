@@ -8,10 +8,12 @@ from sensorimotor_agents.curiosity.parts import (
     assess,
     find_region,
     guess,
+    inherit,
     learn_region,
     needs_room,
     note_error,
     note_ranges,
+    other_half,
     record_error,
     record_fall,
     region_id,
@@ -32,6 +34,7 @@ from sensorimotor_agents.curiosity.state import (
     encode_command,
     is_trained,
 )
+from sensorimotor_agents.maps.graph.nodes import NONE
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.compiling import inline, kernel
 
@@ -103,8 +106,7 @@ def _observe(agent: AgentState, stream: StreamArrays, begin: bool, learn: bool) 
             if region < 0:
                 raise IndexError("learn_region must return a region, and not a negative number")
             if not is_trained(agent, region):
-                agent.owners[region] = region_id(agent.regions, region)
-                renew(agent.experts, region, agent.owners[region])
+                _give_expert(agent, region)
                 renew(agent.progress, region, agent.owners[region])
         else:
             region = _frozen_region(agent, stream.context)
@@ -128,8 +130,20 @@ def _learn(agent: AgentState, stream: StreamArrays, region: int) -> None:
         status["progress"] = record_fall(agent.progress, region, status["error"], actual, step)
     status["appeal"] = appeal(agent.plan, status["place"], status["progress"])
     status["region"] = agent.owners[region]
+    if status["place"] == NONE:
+        status["place"] = status["region"]
     _write_history(agent, stream, region)
     note_error(agent.regions, region, stream.context, step.difficulty)
+    other = other_half(agent.regions, region)
+    if other >= 0 and inherit(agent.progress, region, other):
+        for half in (int(region), int(other)):
+            _give_expert(agent, half)
+
+
+@inline
+def _give_expert(agent: AgentState, region: int) -> None:
+    agent.owners[region] = region_id(agent.regions, region)
+    renew(agent.experts, region, agent.owners[region])
 
 
 @inline

@@ -97,6 +97,12 @@ def note_error(regions: Any, region: int, context: Array, error: float) -> None:
 
 
 @generic
+def other_half(regions: Any, region: int) -> int:
+    """Returns the region that `note_error` has just cut off this one, or -1. It is optional."""
+    return -1
+
+
+@generic
 def region_id(regions: Any, region: int) -> int:
     """Returns an id that changes when the number `region` is given to a new region."""
     raise NotImplementedError
@@ -166,6 +172,12 @@ def record_error(progress: Any, region: int, error: float, actual: Array) -> flo
 def record_fall(progress: Any, region: int, error: float, actual: Array, step: Assessment) -> float:
     """Stands in for `record_error` where the experts have assessed a fall. This one is optional."""
     return record_error(progress, region, error, actual)
+
+
+@generic
+def inherit(progress: Any, region: int, other: int) -> bool:
+    """Starts both halves of a cut region from its record, and says whether. It is optional."""
+    return False
 
 
 @generic

@@ -1,14 +1,15 @@
 """A curious agent's map: the places that it has been to, and where its actions led from them."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from sensorimotor_agents.maps.graph.capacity import has_room, new_graph, with_room
-from sensorimotor_agents.maps.graph.clustering import closest
-from sensorimotor_agents.maps.graph.index import VACANT
+from sensorimotor_agents.maps.graph.clustering import node_within
 from sensorimotor_agents.maps.graph.links import add_link, find_link
-from sensorimotor_agents.maps.graph.nodes import NONE, Graph, add_node, squared_distance
+from sensorimotor_agents.maps.graph.nodes import NONE, Graph, add_node
+from sensorimotor_agents.maps.regression import distinct
 from sensorimotor_agents.planning.anchors import project
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.compiling import inline, kernel, subroutine
@@ -18,6 +19,7 @@ ENDING = -1
 _MOST_AXES, _MOST_SENSORS = 8, 32
 _TINY, _RIDGE, _MOST_CORRELATION = 1e-100, 1e-6, 0.9999
 _LEAST_RADIUS, _TRIES = 0.5, 12
+_LEAST_CELL, _CELLS_AN_AXIS = 1, 16
 
 
 class Places(NamedTuple):
@@ -53,11 +55,9 @@ def place_of(places: Places, reading: Array, may_add: bool) -> int:
     for sensor in range(len(reading)):
         for axis in range(len(point)):
             point[axis] += (reading[sensor] - places.origin[sensor]) * places.axes[sensor, axis]
-    slot = closest(graph.index, point)[0]
     may_add = may_add and graph.tally[0]["nodes"] < graph.tally[0]["max_nodes"]
-    if may_add and (slot == VACANT or squared_distance(graph, slot, point) > 1):
-        return add_node(graph, point)
-    return NONE if slot == VACANT else slot
+    slot = node_within(graph, point, 1.0 if may_add else np.inf)
+    return add_node(graph, point) if may_add and slot == NONE else slot
 
 
 @inline
@@ -106,7 +106,8 @@ def lasting_axes(before: Array, moves: Array, after: Array) -> Array:
     """Returns the directions in which a reading foretells the next, by canonical correlation.
 
     Each is scaled so that what it foretells is in units of what it does not. Static foretells
-    nothing, and so drops out.
+    nothing, and so drops out. A screen that stays on at one place does foretell itself, but not
+    once the better axes are known. So each axis is also judged within the cells of those.
     """
     sensors, size = before.shape[1], min(before.shape[1], _MOST_SENSORS)
     if len(before) < 2:
@@ -125,10 +126,35 @@ def lasting_axes(before: Array, moves: Array, after: Array) -> Array:
         for half in (slice(size), slice(size, None))
     )
     directions, correlations, _ = np.linalg.svd(now @ products[:size, size:] @ then.T)
-    shares = np.minimum(correlations[:_MOST_AXES], _MOST_CORRELATION) ** 2
-    shares = np.maximum(shares - 4 * size / len(table) * (1 - shares), 0)  # Less what is chance.
-    axes = now.T @ directions[:, :_MOST_AXES] * np.sqrt(shares / (1 - shares))
-    return np.ascontiguousarray(project(sketch, axes))
+    axes, cells = project(sketch, now.T @ directions[:, :_MOST_AXES]), moves
+    for number, axis in enumerate(axes.T):
+        values = np.stack(
+            [project(each - before[0], axis[:, None])[:, 0] for each in (before, after)]
+        )
+        scale = _scale_of(correlations[number], 4 * size / len(table))
+        if scale and number:
+            scale = min(scale, _scale_of(_correlation_within(values, cells), 0))
+        axis *= scale
+        if scale and number + 1 < axes.shape[1]:
+            width = max(_LEAST_CELL / scale, np.ptp(values[0]) / _CELLS_AN_AXIS)
+            bins = ((values[0] - values[0].min()) / width).astype(int)
+            cells = distinct(cells * (_CELLS_AN_AXIS + 1) + bins)[1]
+    return np.ascontiguousarray(axes)
+
+
+def _scale_of(correlation: float, chance: float) -> float:
+    """Returns the deviation of what is foretold over that of what is not, less what is chance."""
+    share = min(correlation, _MOST_CORRELATION) ** 2
+    share = max(share - chance * (1 - share), 0)
+    return math.sqrt(share / (1 - share))
+
+
+def _correlation_within(values: Array, cells: Array) -> float:
+    """Returns the correlation of two rows, about the means of the cells that they fall in."""
+    counts = np.maximum(np.bincount(cells), 1)
+    one, other = (row - (np.bincount(cells, row) / counts)[cells] for row in values)
+    squares = [np.square(row).mean() + _RIDGE for row in (one, other)]
+    return abs(float((one * other).mean())) / math.sqrt(math.prod(squares))
 
 
 @kernel

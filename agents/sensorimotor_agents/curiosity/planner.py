@@ -76,7 +76,7 @@ class Plan(NamedTuple):
     after: Array
     reading: Array
     outlook: Array
-    softness: float = 0.6
+    softness: float = 0.7
 
 
 @guard_settings(PART_ADVICE)

@@ -10,6 +10,7 @@ from sensorimotor_agents.curiosity.parts import (
     PART_ADVICE,
     Assessment,
     Shape,
+    inherit,
     interest,
     record_error,
     record_fall,
@@ -23,6 +24,8 @@ from sensorimotor_gym.settings import guard_settings
 _RECENT = 6
 """The latest change is a mean over the horizon divided by this."""
 _FINEST = 1e-2
+_INHERITED = 40
+"""What was known of a region counts as so many visits to each of its halves."""
 
 TREND = np.dtype(
     [(name, "f8") for name in ("visits", "fall", "change", "latest", "loss", "interest")]
@@ -73,6 +76,14 @@ class ReducibleError:
 @renew.register(Trends)
 def _renew(trends: Trends, region: int, region_id: int) -> None:
     trends.regions[region]["visits"] = trends.regions[region]["interest"] = 0
+
+
+@inherit.register(Trends)
+def _inherit(trends: Trends, region: int, other: int) -> bool:
+    """A half that began with no interest would be left alone, until chance led to it."""
+    trends.regions[region]["visits"] = min(trends.regions[region]["visits"], _INHERITED)
+    trends.regions[other] = trends.regions[region]
+    return True
 
 
 @record_error.register(Trends)

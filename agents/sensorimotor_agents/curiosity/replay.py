@@ -16,10 +16,11 @@ from sensorimotor_gym.compiling import inline, subroutine
 from sensorimotor_gym.rng import uniform
 lazy from sensorimotor_agents.curiosity.memory import Memory
 
-_SPEEDS, _LASSOS = (4.0, 10.0, 10.0), (0.04, 0.1, 0.05)
+_SPEEDS, _LASSOS = (4.0, 10.0, 10.0), (0.1, 0.1, 0.05)
 """The cell's, the head's and the middle's, in learning rates. A memory must change slowly."""
 _CAUTION = 500
-"""For about so many batches the cell's lasso is stronger, or it would learn noise by heart."""
+"""The cell would learn noise by heart. So its lasso goes with the noise that is forecast, and is
+stronger for about so many batches."""
 _SLOWING, _SLOWEST = 1000, 0.3
 _TURNS = 2
 """A hidden layer takes one step for so many batches, since its steps cost as much as a batch."""
@@ -32,12 +33,12 @@ def replay_batch(net: Memory) -> None:
         for sample in range(first, first + RUNS):
             _load(net, sample)
         forward(net, first, first + RUNS, WEIGHTS)
-    context = net.moments.shape[1]
+    context, noise = net.moments.shape[1], 0.0
     for sample in range(len(net.rows)):
         scaled = net.scaled[sample]
-        blame(net.readout.outputs[sample], scaled, scaled[context:], net.strides)
+        noise += blame(net.readout.outputs[sample], scaled, scaled[context:], net.strides)
     backward(net)
-    _descend(net)
+    _descend(net, noise / len(net.rows))
 
 
 @inline
@@ -63,7 +64,7 @@ def _load(net: Memory, sample: int) -> None:
 
 
 @inline
-def _descend(net: Memory) -> None:
+def _descend(net: Memory, noise: float) -> None:
     settings = net.settings[0]
     n_updates = settings["steps"] // settings["replay_interval"]
     rate = settings["learning_rate"] * max(1 / math.sqrt(1 + n_updates / _SLOWING), _SLOWEST)
@@ -72,7 +73,7 @@ def _descend(net: Memory) -> None:
         gather(layer)
         if (n_updates + number) % _TURNS == 0:
             muon_step(layer, _TURNS * rate * _SPEEDS[number])
-            lasso = rate * _LASSOS[number] * (1.0 if number else caution)
+            lasso = rate * _LASSOS[number] * (1.0 if number else caution * noise)
             shrink(layer, _TURNS * decay, _TURNS * lasso)
         follow(layer, n_updates)
     gather(net.readout)

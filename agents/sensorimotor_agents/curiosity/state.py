@@ -23,6 +23,7 @@ STATUS = np.dtype(
         ("appeal", "f8"),
     ]
 )
+_PLACE, _APPEAL = map(list(STATUS.names or ()).index, ["place", "appeal"])
 ERROR, PROGRESS, REGION, COMMAND = range(4)
 """The columns of the history. The command takes one for each motor."""
 
@@ -62,7 +63,7 @@ class StreamArrays(NamedTuple):
 
     Attributes:
         status: One record: the stream's random numbers, and the last error, progress and region.
-            With a planner, `place` and `appeal` stand in for those two in a bonus.
+            A bonus goes by `place` and `appeal`, which without a planner equal the last two.
         reading: The observation handed in.
         command: The action taken before it; after CHOOSE, the one to take next.
         context: The window of steps.
@@ -93,6 +94,11 @@ class StreamState(ArrayOwner):
     def memory(self) -> Array:
         """A copy of what the experts remember of the stream."""
         return self._arrays.memory.copy()
+
+    def _appeal_and_place(self) -> tuple[float, int]:
+        """Returns what the last step that was learned from is worth to a policy, and where."""
+        status = self._arrays.status.item()
+        return status[_APPEAL], status[_PLACE]
 
 
 @inline

@@ -19,6 +19,7 @@ from sensorimotor_agents.curiosity.parts import (
     make_room,
     needs_room,
     note_error,
+    other_half,
     region_centers,
     region_id,
 )
@@ -150,7 +151,9 @@ def _try_to_cut(tree: Tree, region: int) -> None:
             lower_count += bins[axis, place, 0]
             lower_total += bins[axis, place, 1]
             gain = explained_squares(count, total, lower_count, lower_total)
-            if gain > best:
+            # Each cut needs more steps than the last, or a gentle slope would be cut for ever.
+            is_ripe = min(lower_count, count - lower_count) >= tally["regions"]
+            if gain > best and is_ripe:
                 best = gain
                 best_axis = axis
                 best_place = place + 1
@@ -181,6 +184,11 @@ def _cut(tree: Tree, region: int, axis: int, share: float) -> None:
         leaf["visits"] = 0
         leaf["squares"] = 0
         tree.branches[leaf["branch"]]["region"] = each
+
+
+@other_half.register(Tree)
+def _other_half(tree: Tree, region: int) -> int:
+    return -1 if tree.leaves[region]["visits"] else int(tree.tally[0]["regions"]) - 1
 
 
 @region_id.register(Tree)

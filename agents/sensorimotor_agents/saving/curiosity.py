@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from sensorimotor_agents.core.limits import REPORTED
+from sensorimotor_agents.core.streams import MAX_MAGNITUDE
 from sensorimotor_agents.curiosity.cbim import CBIM
 from sensorimotor_agents.curiosity.experts import Networks
 from sensorimotor_agents.curiosity.layers import AVERAGE, EARLIER, MOMENTUM, POWER, WEIGHTS
@@ -20,6 +21,7 @@ from sensorimotor_agents.maps.graph.nodes import NONE, live_slots
 from sensorimotor_agents.saving.archive import MAX_COUNT, Archive, require
 from sensorimotor_agents.saving.graph import read_graph, write_graph
 from sensorimotor_agents.saving.places import sync_plan
+from sensorimotor_gym.arrays import Array
 
 
 def sync_curious_agent(archive: Archive, agent: CBIM) -> None:
@@ -28,9 +30,10 @@ def sync_curious_agent(archive: Archive, agent: CBIM) -> None:
     used = len(np.trim_zeros(state.owners != NONE, "b"))
     rows = archive.sync_count("regions/n_rows", used, 0, len(state.owners))
     archive.sync("regions/id", state.owners[:rows], NONE)
-    archive.sync("sensors/low", state.ranges[0])
-    archive.sync("sensors/high", state.ranges[1])
-    archive.sync("sensors/extremes", state.extremes)
+    archive.sync("sensors/low", state.ranges[0], -np.inf)
+    archive.sync("sensors/high", state.ranges[1], -np.inf)
+    archive.sync("sensors/extremes", state.extremes, -np.inf)
+    require(_are_ranges(state.ranges, state.extremes), "no readings give these sensors' ranges")
     parts = {name: _sync_part(getattr(state, name), archive, rows) for name in state._fields[:3]}
     if agent.planner:
         parts["plan"] = sync_plan(archive, state.plan)
@@ -54,8 +57,16 @@ def sync_curious_agent(archive: Archive, agent: CBIM) -> None:
     archive.sync("resume/stream/random_steps_left", stream.status["run_left"].reshape(()))
     archive.sync("resume/stream/command", stream.command, 0, top)
     require((stream.command < np.where(state.levels, state.levels, 2)).all(), "no such command")
-    archive.sync("resume/stream/context", stream.context)
+    archive.sync("resume/stream/context", stream.context, -np.inf)
     archive.sync("resume/stream/memory", stream.memory)
+
+
+def _are_ranges(ranges: Array, extremes: Array) -> bool:
+    """Says whether each runs upwards or, with no reading yet, from infinity to minus infinity."""
+    lows, highs = np.r_[ranges[:1], extremes[:2]], np.r_[ranges[1:], extremes[:1:-1]]
+    is_read = np.maximum(np.abs(lows), np.abs(highs)) <= MAX_MAGNITUDE
+    is_read[:2] &= lows[:2] <= highs[:2]
+    return bool((is_read | ((lows == np.inf) & (highs == -np.inf))).all())
 
 
 @singledispatch

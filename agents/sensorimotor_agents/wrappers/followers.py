@@ -136,13 +136,11 @@ class CuriosityFollower:
         self, observation: Any, action: Any, reward: Any, info: dict[str, Any], learn: bool
     ) -> tuple[Any, Any]:
         """Adds the bonus to the reward, and reports both parts."""
-        _, progress, region = self._agent.observe(self.context, observation, action, learn)
-        if self._agent.planner:
-            region, progress = self.context._arrays.status.item()[-2:]
+        self._agent.observe(self.context, observation, action, learn)
         if action is None:
             self._seen.clear()
         paid = learn and action is not None
-        bonus = self._bonus.pay(progress, region, self._seen) if paid else 0.0
+        bonus = self._bonus.pay(*self.context._appeal_and_place(), self._seen) if paid else 0.0
         return observation, _pay(reward, "curiosity_reward", bonus, info)
 
     def paint(self, frame: Array, plan: Any) -> Array:
