@@ -145,11 +145,11 @@ class LinkPlan:
             return action
         states, chances = _known(belief, len(self.q_values))
         worth = np.einsum("s,sa->a", chances, self.q_values[states])
-        stalls = self._stalls(states, chances, self._sight.looks)
+        stalls = self._stalls(states, chances, worth, self._sight.looks)
         wiser = self._vectors.best_action(states, chances, stalls)
         return int(np.where(stalls, -np.inf, worth).argmax()) if wiser is None else wiser
 
-    def _stalls(self, states: Array, chances: Array, looks: Array) -> Array:
+    def _stalls(self, states: Array, chances: Array, worth: Array, looks: Array) -> Array:
         """Marks the actions that leave the belief as it is, unless those pay best for ever.
 
         Such an action would be chosen again at each step, however good the plan that it puts off.
@@ -157,8 +157,7 @@ class LinkPlan:
         alike = chances * (looks[states] == looks[states[0]]) / chances.sum()
         is_idle = np.einsum("s,sa->a", alike, self._stays[states]) > 1 - LEAST_MISS
         for_ever = np.einsum("s,sa->a", chances, self._payoffs[states]) / (1 - self._discount)
-        others = np.einsum("s,sa->a", chances, self.q_values[states])[~is_idle]
-        return np.asarray(is_idle & (for_ever < others.max(initial=-np.inf)))
+        return np.asarray(is_idle & (for_ever < worth[~is_idle].max(initial=-np.inf)))
 
     @cached_property
     def _stays(self) -> Array:

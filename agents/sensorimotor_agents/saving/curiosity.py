@@ -30,14 +30,14 @@ def sync_curious_agent(archive: Archive, agent: CBIM) -> None:
     used = len(np.trim_zeros(state.owners != NONE, "b"))
     rows = archive.sync_count("regions/n_rows", used, 0, len(state.owners))
     archive.sync("regions/id", state.owners[:rows], NONE)
-    archive.sync("sensors/low", state.ranges[0], -np.inf)
-    archive.sync("sensors/high", state.ranges[1], -np.inf)
-    archive.sync("sensors/extremes", state.extremes, -np.inf)
-    require(_are_ranges(state.ranges, state.extremes), "no readings give these sensors' ranges")
+    archive.sync("sensors/low", state.ranges[0])
+    archive.sync("sensors/high", state.ranges[1])
+    archive.sync("sensors/extremes", state.extremes)
     parts = {name: _sync_part(getattr(state, name), archive, rows) for name in state._fields[:3]}
     if agent.planner:
         parts["plan"] = sync_plan(archive, state.plan)
     if archive.is_reading:
+        require(_are_ranges(state.ranges, state.extremes), "no readings give these sensors' ranges")
         agent._state = state._replace(**parts)
         note_ranges(parts["experts"], state.ranges, len(stream.context) // agent.window)
 
