@@ -49,3 +49,42 @@ def test_a_trusted_episode_is_dropped_when_the_world_changes():
         play(best, [1, 2, 1], 0)
     assert not best.trusted
     assert best.is_repeatable
+
+
+def walk(best, actions, look=lambda place: place, pay=lambda steps: 1.0):
+    """An episode on a ring of six places, which ends at place 3. A replay overrules the actions."""
+    best.begin([look(0)], exploiting=True)
+    place, taken, own = 0, [], iter(actions)
+    while place != 3:
+        action = best.replayed_action() if best.current else None
+        taken.append(next(own, 1) if action is None else action)
+        place = (place + taken[-1]) % 6
+        best.note(taken[-1], [look(place)], pay(len(taken)) * (place == 3))
+    if best.current:
+        best.end(usual_reward=0)
+    return taken
+
+
+def test_loops_are_cut_from_the_best_episode_though_the_pay_depends_on_the_time():
+    best = BestEpisode(0.9)
+    for _ in range(CONFIRMATIONS + 5):
+        walk(best, [0, 1, 5, 0, 1, 0, 1, 1], pay=lambda steps: 1 - steps / 100)
+    assert [action for action, _, _ in best.trusted[1:]] == [1, 1, 1]
+
+
+def test_a_known_step_replaces_a_detour():
+    best = BestEpisode(0.9)
+    walk(best, [2, 0, 0, 0, 0, 0, 1], pay=lambda steps: 0)
+    for _ in range(CONFIRMATIONS + 3):
+        walk(best, [1, 1, 1])
+    assert [action for action, _, _ in best.trusted[1:]] == [2, 1]
+
+
+def test_cuts_between_look_alikes_are_tried_and_then_left():
+    best, look = BestEpisode(0.9), lambda place: 1 if place == 2 else place
+    for _ in range(CONFIRMATIONS + 4):
+        walk(best, [1, 1, 1], look, lambda steps: steps == 3)
+    assert best.needed
+    best.begin([0], exploiting=False)
+    assert best.replayed_action() is None
+    assert len(best.trusted) == 4

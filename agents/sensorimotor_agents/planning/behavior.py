@@ -142,7 +142,7 @@ class BehaviorPolicy:
         best = self.best_episode
         if not stream.steps:
             best.begin(stream.observation, self.exploiting and self.goal is None)
-        if best.is_replay and (action := best.replayed_action()) is not None:
+        if best.current and (action := best.replayed_action()) is not None:
             return action
         action = self._in_smooth_world(self.smooth) if self.smooth else self._among_places()
         return wander(stream.action, self.n_actions, self._generator) if action is None else action

@@ -12,7 +12,7 @@ from sensorimotor_agents.planning.uncertainty import Uncertainty
 from sensorimotor_agents.saving.archive import MAX_COUNT, Archive, as_table, require
 
 _BEST = "resume/best_episode"
-_EPISODES = "trusted", "candidate", "current"
+_EPISODES = "trusted", "candidate", "shortcut", "current"
 _COUNTS = "is_repeatable", "confirmations", "is_replay", "since_check"
 
 
@@ -21,6 +21,8 @@ def write_plans(archive: Archive, behavior: BehaviorPolicy) -> None:
     best = behavior.best_episode
     archive.put(_BEST, **{name: as_table(getattr(best, name), 3, float) for name in _EPISODES})
     archive.put(_BEST, **{name: int(getattr(best, name)) for name in _COUNTS})
+    archive.put(_BEST, needed=np.array(sorted(best.needed), np.int64))
+    archive.put(_BEST, links=as_table([(*pair, a) for pair, a in best.links.items()], 3, np.int64))
     if doubts := behavior.uncertainty:
         archive.put("resume/mdp", **doubts.mdp._asdict())
         archive.put(
@@ -50,6 +52,10 @@ def _read_best_episode(archive: Archive, best: BestEpisode, n_actions: int) -> N
         steps = archive.readings(f"{_BEST}/{name}", (None, 3))
         require(np.isin(steps[:, 0], range(n_actions)).all(), f"{_BEST}/{name} holds no actions")
         setattr(best, name, [(int(a), int(key), reward) for a, key, reward in steps.tolist()])
+    best.needed = set(archive.integers(f"{_BEST}/needed", (None,), 0, 2**32).tolist())
+    links = archive.integers(f"{_BEST}/links", (None, 3), 0, 2**32)
+    require((links[:, 2] < n_actions).all(), f"{_BEST}/links holds no actions")
+    best.links = {(here, there): action for here, there, action in links.tolist()}
     for name in _COUNTS:
         setattr(best, name, type(getattr(best, name))(archive.integer(f"{_BEST}/{name}")))
 
