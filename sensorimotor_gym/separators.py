@@ -7,7 +7,7 @@ SEPARATOR_HINT = re.compile(r'"?sep=."?', re.IGNORECASE)
 """A first line that some programs write for Excel's sake."""
 
 
-def find_separator(lines: Sequence[str], marks: str) -> str | None:
+def find_separator(lines: Sequence[str], marks: Sequence[str]) -> str | None:
     """Returns the first of `marks` that most lines have, or None.
 
     A mark at the end of a line may be an editor's leavings, so that alone does not count.

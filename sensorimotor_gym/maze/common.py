@@ -10,6 +10,7 @@ from sensorimotor_gym.base import BaseEnv, Painter
 from sensorimotor_gym.checks import check_choice
 from sensorimotor_gym.maze.episodes import Episode, Source, rules_of
 from sensorimotor_gym.maze.layout import Layout
+from sensorimotor_gym.maze.layouts import Layouts
 from sensorimotor_gym.maze.text import maze_text
 from sensorimotor_gym.settings import derived, guard_settings
 lazy from sensorimotor_gym.rendering.maze import MazePainter
@@ -26,6 +27,8 @@ class EpisodesInLayouts(BaseEnv):
     task: str
     start: Any
     goal: Any
+    legend: Any
+    cell_size: float | None
     _episode: Episode
     _world: Any
     _positions: Array | None
@@ -71,6 +74,11 @@ class EpisodesInLayouts(BaseEnv):
     def describe(self, scene: Any, trail: Sequence[Any], observation: Any, /) -> str:
         """Returns the maze as text."""
         return maze_text(scene, np.array(trail), observation)
+
+    def _read_layouts(self, layout: Any) -> Layouts:
+        """Gaps in an outer wall are the ends only where nothing else gives a goal."""
+        wants_ends = self.task == "goal" and self.goal is None
+        return Layouts(layout, legend=self.legend, cell_size=self.cell_size, wants_ends=wants_ends)
 
     def _bind(self, source: Source, motion: Any) -> Any:
         """Checks the stored settings, and returns the space of readings."""

@@ -12,7 +12,6 @@ from sensorimotor_gym.env import WorldEnv
 from sensorimotor_gym.maze.common import EpisodesInLayouts
 from sensorimotor_gym.maze.episodes import Episode, Source
 from sensorimotor_gym.maze.layout import Cell
-from sensorimotor_gym.maze.layouts import Layouts
 from sensorimotor_gym.maze.motion import KEYS, MOTIONS
 from sensorimotor_gym.rng import GOAL, LAYOUT, uniform
 from sensorimotor_gym.settings import guard_settings
@@ -33,7 +32,9 @@ class MazeEnv(EpisodesInLayouts, WorldEnv):
     Args:
         layout: A path, a multi-line string, or rows as lists or an array. In text `#` is wall,
             `.` or a space is floor, `S` a start and `G` a goal. From a list of layouts, one is
-            drawn for each episode.
+            drawn for each episode. docs/data.md lists the other forms.
+        legend: What a layout's marks or colours mean, as in `{"w": "wall", "b": "goal"}`.
+        cell_size: The pixels from one cell of a picture to the next, where that cannot be seen.
         motion: With `"compass"`, actions 0 to 3 move up (y - 1), down, right and left. With
             `"turning"`, 0 moves forward, 1 turns left and 2 turns right.
         sensor: `"position"` reads `(x, y)`, one unit a cell from the top left, and any heading as
@@ -62,6 +63,8 @@ class MazeEnv(EpisodesInLayouts, WorldEnv):
         self,
         layout: Any = None,
         *,
+        legend: Mapping[Any, str] | None = None,
+        cell_size: float | None = None,
         motion: str = "compass",
         sensor: str = "position",
         n_symbols: int = 4,
@@ -88,6 +91,7 @@ class MazeEnv(EpisodesInLayouts, WorldEnv):
         self.noise_probability, self.noise_variance = noise_probability, noise_variance
         self.misread_probability, self.slip_probability = misread_probability, slip_probability
         self.start, self.goal, self.task, self.step_cost = start, goal, task, step_cost
+        self.legend, self.cell_size = legend, cell_size
         self.keys, self.key_help = KEYS[motion]
         space = self._bind(self._source_of(layout), MOTIONS[motion]())
         world = self._episode.build_world() if self._source.is_steady else self.world
@@ -133,7 +137,7 @@ class MazeEnv(EpisodesInLayouts, WorldEnv):
         return self._world if self._is_rewired else self._episode
 
     def _source_of(self, layout: Any) -> Source:
-        return Layouts(layout)
+        return self._read_layouts(layout)
 
     def _plan(self, options: Mapping[str, Any] | None) -> tuple[Any, Chances]:
         if self._is_rewired or (self._source.is_steady and not options):

@@ -45,17 +45,6 @@ class Layout:
             object.__setattr__(self, name, read_only(getattr(self, name)))
 
     @classmethod
-    def from_marks(cls, marks: Array) -> Self:
-        """Builds a layout from a grid of `#`, `.`, `S` and `G`. Beyond its edge is wall."""
-        floor = marks != "#"
-        if not floor.any():
-            raise ValueError("a layout needs at least one floor cell, but this one is all wall")
-        starts, goals = (
-            tuple((x, y) for y, x in np.argwhere(marks == mark).tolist()) for mark in "SG"
-        )
-        return cls.from_floor(floor, starts, goals)
-
-    @classmethod
     def from_floor(
         cls, floor: Array, starts: tuple[Cell, ...] = (), goals: tuple[Cell, ...] = ()
     ) -> Self:

@@ -52,9 +52,9 @@ class Layouts(ArrayOwner):
         ends: The starts and goals.
     """
 
-    def __init__(self, layout: Any) -> None:
-        several = read_layouts(layout)
-        self.mazes = [Maze(each) for each in several or [read_layout(layout)]]
+    def __init__(self, layout: Any, **hints: Any) -> None:
+        several = read_layouts(layout, **hints)
+        self.mazes = [Maze(each) for each in several or [read_layout(layout, **hints)]]
         self.label = "layout" if several else None
         height, width = np.max([maze.numbers.shape for maze in self.mazes], axis=0).tolist()
         self.shape = height, width
@@ -103,25 +103,25 @@ class Layouts(ArrayOwner):
             numbers = [check_integer("the option layout", chosen, 0, len(self.mazes) - 1)]
         self._settings, self._episodes = copy.deepcopy(settings), {}
         is_drawn = is_random("goal", goal)
-        self.is_steady = len(numbers) == 1 and not is_drawn
         choices, starts, by_area, n_starts, n_cells = [], [], [], 0, 0
         for number in numbers:
             maze = self.mazes[number]
+            order = maze.areas.argsort(kind="stable") if is_drawn else np.zeros(0, int)
             try:
                 episode = self._episodes[number] = self._usual_episode(number, start, goal)
-                cells = maze.start_cells(episode.starts, episode.goals)
-                order = maze.areas.argsort(kind="stable") if is_drawn else cells[:0]
-                rows = (
-                    _with_areas(maze, cells, order) if is_drawn else cells[:, None] * (1, 0, 0, 0)
-                )
+                ends = _starts_by_goal(maze, episode, goal, order)
             except ValueError as error:
                 raise ValueError(f"layout[{number}]: {error}" if self.label else error) from None
+            if goal is None and MARKED not in ends:
+                self._episodes[number] = episode._replace(goals=())
             turns = 1 if episode.starts else len(self.rules.motion.directions)
-            end = DRAWN if is_drawn else MARKED if goal is None else episode.goals[0]
-            choices.append((number, n_starts, len(rows), turns, end))
-            starts.append(rows + np.array([0, n_cells, 0, 0]))
+            for end, rows in ends.items():
+                choices.append((number, n_starts, len(rows), turns, end))
+                starts.append(rows + np.array([0, n_cells, 0, 0]))
+                n_starts += len(rows)
             by_area.append(order)
-            n_starts, n_cells = n_starts + len(rows), n_cells + len(order)
+            n_cells += len(order)
+        self.is_steady = len(choices) == 1 and not is_drawn
         self.ends = Ends(np.array(choices), np.concatenate(starts), np.concatenate(by_area))
 
     def _usual_episode(self, number: int, start: Any, goal: Any) -> Episode:
@@ -151,6 +151,22 @@ def _cells(maze: Maze, name: str, place: Any) -> tuple[int, ...]:
     """Returns the cell at a place or, with none, those that the layout marks."""
     places = getattr(maze.layout, f"{name}s") if place is None else [place]
     return tuple(maze.cell_at(name, each) for each in places)
+
+
+def _starts_by_goal(maze: Maze, episode: Episode, goal: Any, order: Array) -> dict[int, Array]:
+    """Returns the rows of `Ends.starts` for each goal that an episode may have.
+
+    Where a layout marks cells as either end, as PointMaze does, each episode has one of its goals.
+    """
+    if is_random("goal", goal):
+        return {DRAWN: _with_areas(maze, maze.start_cells(episode.starts, ()), order)}
+    ends = {MARKED if goal is None else episode.goals[0]: episode.goals}
+    if goal is None and set(maze.layout.starts) & set(maze.layout.goals):
+        ends = {each: (each,) for each in episode.goals if episode.starts != (each,)} or ends
+    return {
+        end: maze.start_cells(episode.starts, goals)[:, None] * (1, 0, 0, 0)
+        for end, goals in ends.items()
+    }
 
 
 def _with_areas(maze: Maze, cells: Array, order: Array) -> Array:

@@ -94,6 +94,22 @@ class Maze(ArrayOwner):
             )
         return candidates
 
+    def shortest_path(self, starts: Sequence[int], goals: Sequence[int]) -> list[int]:
+        """Returns the cells from a start to a goal, of those that are closest, or else nothing."""
+        neighbours, wanted = self.neighbours.ravel().data, set(starts)
+        onward, frontier = dict.fromkeys(goals, -1), list(goals)
+        for cell in frontier:
+            if cell in wanted:
+                path = [cell]
+                while onward[path[-1]] >= 0:
+                    path.append(onward[path[-1]])
+                return path
+            for neighbour in neighbours[4 * cell : 4 * cell + 4]:
+                if neighbour not in onward:
+                    onward[neighbour] = cell
+                    frontier.append(neighbour)
+        return []
+
     def _cell(self, number: int) -> tuple[int, ...]:
         return tuple(self.positions[number].tolist())
 

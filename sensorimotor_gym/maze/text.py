@@ -28,9 +28,13 @@ def maze_text(episode: Episode, poses: Array, reading: Any) -> str:
     grid[trail[-1, 1], trail[-1, 0]] = (
         "^>v<"[heading_of(dx, dy)] if rules.motion.n_headings > 1 else "A"
     )
-    if maze.layout.thin_walls.any():
-        grid = _with_sides(grid, maze.layout)
-    return f"{as_lines(grid)}position ({round(x, 2):g}, {round(y, 2):g}), {_in_words(reading)}\n"
+    place = f"position ({round(x, 2):g}, {round(y, 2):g})"
+    return f"{plan_text(grid, maze.layout)}{place}, {_in_words(reading)}\n"
+
+
+def plan_text(cells: Array, layout: Layout) -> str:
+    """Returns a mark for each cell as lines, with any thin walls drawn between them."""
+    return as_lines(_with_sides(cells, layout) if layout.thin_walls.any() else cells)
 
 
 def _in_words(reading: Any) -> str:

@@ -1,5 +1,6 @@
 """The rover environment."""
 
+from collections.abc import Mapping
 from operator import index
 from typing import Any
 
@@ -12,7 +13,6 @@ from sensorimotor_gym.batch import NO_LIMIT
 from sensorimotor_gym.checks import check_choice, check_number
 from sensorimotor_gym.maze.common import EpisodesInLayouts
 from sensorimotor_gym.maze.layout import Cell
-from sensorimotor_gym.maze.layouts import Layouts
 from sensorimotor_gym.maze.motion import KEYS
 from sensorimotor_gym.motors import motor_values
 from sensorimotor_gym.rover.batch import RoverBatch
@@ -43,6 +43,8 @@ class RoverEnv(EpisodesInLayouts):
         self,
         layout: Any = None,
         *,
+        legend: Mapping[Any, str] | None = None,
+        cell_size: float | None = None,
         sensor: str = "ranges",
         continuous: bool = False,
         motion_error: float = 0.05,
@@ -67,8 +69,9 @@ class RoverEnv(EpisodesInLayouts):
         self.noise_probability, self.noise_variance = noise_probability, noise_variance
         self.misread_probability, self.slip_probability = misread_probability, slip_probability
         self.start, self.goal, self.task, self.step_cost = start, goal, task, step_cost
+        self.legend, self.cell_size = legend, cell_size
         wheels = Wheels(self.motion_error, self.continuous)
-        self.observation_space = self._bind(Layouts(layout), wheels)
+        self.observation_space = self._bind(self._read_layouts(layout), wheels)
         motors = gym.spaces.Box(-1.0, 1.0, (2,), np.float32)
         self.action_space = motors if continuous else gym.spaces.Discrete(len(SPEEDS))
         self._batch = self.make_batch(1, NO_LIMIT)

@@ -1,5 +1,7 @@
 """The commands and their options. Each imports what it needs when it runs."""
 
+import itertools
+import re
 import sys
 import warnings
 from importlib import metadata
@@ -15,11 +17,13 @@ lazy from sensorimotor_agents.bench.page import summary
 lazy from sensorimotor_agents.bench.running import benchmark
 lazy from sensorimotor_agents.cli.demo import run_demo
 lazy from sensorimotor_agents.cli.play import run_play
-lazy from sensorimotor_agents.cli.settings import parse_settings
+lazy from sensorimotor_agents.cli.settings import as_options, parse_hints, parse_settings
+lazy from sensorimotor_agents.cli.show import run_show
 lazy from sensorimotor_agents.evaluation.runner import Runner
 lazy from sensorimotor_agents.papers.reproduce import reproduce as run_reproduction
 lazy from sensorimotor_agents.papers.tuning import tune as run_tuning
 lazy from sensorimotor_gym.checks import check_choice
+lazy from sensorimotor_gym.maze.reading import read_layout
 
 app = typer.Typer(
     help="Mazes and robots for Gymnasium, with agents that learn maps and act from curiosity.",
@@ -34,6 +38,13 @@ _USAGE_ERROR: Any = next(kind for kind in typer.BadParameter.__mro__ if kind.__b
 
 Seed = Annotated[int, typer.Option(min=0, help="Seeds the worlds and the learners.")]
 Layout = Annotated[Path | None, typer.Option(help="A file with a maze of your own.")]
+Legend = Annotated[
+    list[str] | None,
+    typer.Option(metavar="MARK=MEANING", help="Such as w=wall,_=floor,a=start,b=goal."),
+]
+CellSize = Annotated[
+    float | None, typer.Option(metavar="PIXELS", help="From one cell of a picture to the next.")
+]
 Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder to write to.")]
 Jobs = Annotated[int, typer.Option(help="Local processes; -1 is one for each core.")]
 Scheduler = Annotated[
@@ -68,21 +79,41 @@ def demo(
         Path | None, typer.Option(metavar="DIR", help="Write GIFs here, and open no window.")
     ] = None,
     layout: Layout = None,
+    legend: Legend = None,
+    cell_size: CellSize = None,
     seed: Seed = 0,
 ) -> None:
     """Watch a map of a noisy maze grow, then a curious robot learn."""
-    run_demo(out, layout, seed)
+    run_demo(out, read_layout(layout or "maze15", **parse_hints(legend, cell_size)), seed)
 
 
 @app.command()
 def play(
     env_id: Annotated[str, typer.Argument(metavar="ID", help="Such as Maze15-noisy-v0.")],
     layout: Layout = None,
+    legend: Legend = None,
+    cell_size: CellSize = None,
     settings: Settings = None,
     seed: Seed = 0,
 ) -> None:
     """Play a world from the keyboard."""
-    run_play(env_id, layout, settings or [], seed)
+    given = ({"layout": str(layout)} if layout else {}) | parse_hints(legend, cell_size)
+    run_play(env_id, [*(settings or []), *(f"{k}={v!r}" for k, v in given.items())], seed)
+
+
+@app.command()
+def show(
+    file: Annotated[Path, typer.Argument(help="A maze, as text, a table or a picture.")],
+    legend: Legend = None,
+    cell_size: CellSize = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE.png", help="Also draw it as a picture.")
+    ] = None,
+) -> None:
+    """Draw a maze as it was understood, with its size, its ends and its shortest path."""
+    if out and out.resolve() == file.resolve():
+        raise ValueError(f"the picture would overwrite {file}; choose another name")
+    run_show(read_layout(file, **parse_hints(legend, cell_size)), out)
 
 
 @app.command()
@@ -157,37 +188,53 @@ def bench(
 @app.command("map")
 def map_command(
     log: Annotated[Path, typer.Argument(help="A table with a row for each step.")],
-    action: Annotated[str, typer.Option(metavar="COLUMN", help="By name, or number from 1.")],
     out: Out,
+    action: Annotated[
+        str | None,
+        typer.Option(metavar="A,B,...", help="The commands' columns, by name or number from 1."),
+    ] = None,
     sensors: Annotated[
         str | None,
-        typer.Option(metavar="A,B,...", help="By default, all other columns but a clock."),
+        typer.Option(metavar="A,B,...", help="By default, all other columns but times and text."),
     ] = None,
     episode: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="Changes at a break.")
     ] = None,
     state: Annotated[str | None, typer.Option(metavar="COLUMN", help="The true state.")] = None,
+    time: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="The time, where that cannot be seen.")
+    ] = None,
+    plot: Annotated[str | None, typer.Option(metavar="X,Y", help="The picture's axes.")] = None,
+    route: Annotated[
+        str | None,
+        typer.Option(metavar="A,B", help="Print the commands from one line's place to another's."),
+    ] = None,
     method: Annotated[str, typer.Option(help="BeliefMap, TMGWR, TGNG, GNG or GWR.")] = "BeliefMap",
     settings: Settings = None,
 ) -> None:
     """Fit a map to a robot's log."""
     maps = ["BeliefMap", "TMGWR", "TGNG", "GNG", "GWR"]
     kind = getattr(sensorimotor_agents, check_choice("--method", method, maps))
-    columns = sensors.split(",") if sensors else None
+    ends = re.fullmatch(r" *(\d+) *, *(\d+) *", route or "")
+    if route is not None and not (ends and action):
+        raise ValueError(f"--route needs --action, and two line numbers as in 2,150; got {route!r}")
+    columns: Any = {
+        "sensors": sensors,
+        "episode": episode,
+        "state": state,
+        "time": time,
+        "plot": plot,
+    }
     learner = kind(**parse_settings(settings or [], kind))
-    result = sensorimotor_agents.map_log(
-        log, action, out, learner=learner, sensors=columns, episode=episode, state=state
-    )
-    print(f"{len(result.nodes):,} rows; sensors: {', '.join(result.log.sensor_names)}")
-    print(f"Actions: {', '.join(result.log.action_names)}")
-    print(learner.summary())
-    print(
-        f"Next-step error on the last quarter, held out: {result.error:.3f} of the variance; "
-        f'"nothing changes" gets {result.baseline:.3f}'
-    )
-    if result.purity is not None:
-        print(f"Purity: {result.purity:.1%}")
-    print(f"Wrote map.npz, map.graphml, nodes.csv and map.png to {out}")
+    warnings.filterwarnings("ignore", "left out .* as a time")  # The report says so.
+    result = sensorimotor_agents.map_log(log, action, out, learner=learner, **columns)
+    print(f"{result.report()}\nWrote map.npz, map.graphml, nodes.csv and map.png to {out}")
+    if ends:
+        commands = result.route(int(ends[1]), int(ends[2]))
+        print(f"\nThe route from row {ends[1]} to row {ends[2]} follows {len(commands):,} links.")
+        print("Each command is held until the node changes.")
+        for name, run in itertools.groupby(commands):
+            print(f"  {name}" + f" ({(count := len([*run]))} times)" * (count > 1))
 
 
 def main() -> None:
@@ -201,5 +248,5 @@ def main() -> None:
     except typer.Abort:
         sys.exit(130)
     except (ValueError, OSError, MissingExtraError) as error:
-        sys.exit(f"error: {' '.join(str(error).split())}")
+        sys.exit(f"error: {as_options(' '.join(str(error).split()))}")
     sys.exit(code)

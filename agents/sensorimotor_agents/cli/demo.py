@@ -19,7 +19,7 @@ from sensorimotor_agents.maps.growing.tmgwr import TMGWR
 from sensorimotor_agents.wrappers.curiosity import CuriosityWrapper
 from sensorimotor_agents.wrappers.mapping import MapWrapper
 from sensorimotor_gym.arrays import Array
-from sensorimotor_gym.maze.reading import read_layout
+from sensorimotor_gym.maze.layout import Layout
 from sensorimotor_gym.rendering.window import Window, require_display
 
 STEPS = 20_000
@@ -74,9 +74,9 @@ def robot_act(seed: int) -> Iterator[Array]:
     )
 
 
-def run_demo(out: Path | None, layout: Path | None, seed: int) -> None:
+def run_demo(out: Path | None, layout: Layout, seed: int) -> None:
     """Plays both acts in a window or, with `out`, writes them there as GIFs."""
-    maze = functools.partial(map_act, read_layout(layout or "maze15"), seed)
+    maze = functools.partial(map_act, layout, seed)
     robot = functools.partial(robot_act, seed)
     if out is None:
         require_display()

@@ -1,7 +1,5 @@
 """Keyboard play."""
 
-from pathlib import Path
-
 import gymnasium as gym
 from gymnasium.envs.registration import load_env_creator
 
@@ -14,10 +12,9 @@ from sensorimotor_gym.rendering import canvas
 from sensorimotor_gym.rendering.window import Window, require_display
 
 
-def run_play(env_id: str, layout: Path | None, pairs: list[str], seed: int) -> None:
+def run_play(env_id: str, pairs: list[str], seed: int) -> None:
     """Takes one step for each key pressed, until Escape or the close button."""
     check_choice("ID", env_id, ENV_IDS)
-    pairs = pairs if layout is None else [*pairs, f"layout={str(layout)!r}"]
     settings = parse_settings(pairs, load_env_creator(str(gym.spec(env_id).entry_point)))
     if env_id == "CustomMaze-v0" and "layout" not in settings:
         raise ValueError("CustomMaze-v0 needs a maze; pass --layout FILE")

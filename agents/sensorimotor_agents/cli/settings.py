@@ -1,11 +1,15 @@
-"""Reads `--set NAME=VALUE` options."""
+"""Turns options into Python's settings, and back."""
 
 import ast
+import re
+import shlex
 from collections.abc import Callable
 from typing import Any
 
 from sensorimotor_gym.checks import check_choice
 from sensorimotor_gym.settings import keywords_of
+
+_ENTRY = re.compile(r"""["']?([^{ ].*?| )["']?: ?["'](\w+)["']""")
 
 
 def parse_settings(pairs: list[str], target: Callable[..., Any]) -> dict[str, Any]:
@@ -22,3 +26,27 @@ def parse_settings(pairs: list[str], target: Callable[..., Any]) -> dict[str, An
         except ValueError, SyntaxError:
             settings[name] = text
     return settings
+
+
+def parse_hints(legend: list[str] | None, cell_size: float | None) -> dict[str, Any]:
+    """Returns those settings of a maze's reader that were given."""
+    marks = {}
+    for text in legend or []:
+        if text.startswith("{") and text.endswith("}"):
+            text = ",".join(map("=".join, _ENTRY.findall(text)))
+        pairs = re.findall(r"(.+?)=(\w+)(?:, ?(?!=)|,|$)", text)
+        if not pairs or not text.endswith(pairs[-1][1]):
+            raise ValueError(f"--legend takes MARK=MEANING, as in w=wall,b=goal; got {text!r}")
+        marks.update(pairs)
+    return ({"legend": marks} if marks else {}) | (
+        {} if cell_size is None else {"cell_size": cell_size}
+    )
+
+
+def as_options(message: str) -> str:
+    """Returns an error whose advice on a reader is in the command line's words."""
+    return re.sub(
+        rf"legend=\{{{_ENTRY.pattern}\}}",
+        lambda match: f"--legend {shlex.quote('='.join(match.groups()))}",
+        message.replace("cell_size=", "--cell-size").replace("pass time=", "pass --time "),
+    )

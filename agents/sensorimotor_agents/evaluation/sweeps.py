@@ -1,6 +1,6 @@
 """The papers' sweeps, for any learners."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -14,6 +14,7 @@ from sensorimotor_agents.evaluation.trials import Task, curiosity_trial, map_tri
 from sensorimotor_gym import ENV_IDS
 from sensorimotor_gym.checks import check_integer
 from sensorimotor_gym.maze.builtin import LAYOUTS
+from sensorimotor_gym.maze.reading import read_layout
 
 VARIANCES = tuple(sixths / 6 for sixths in range(9))
 
@@ -33,6 +34,8 @@ def sweep_maps(
     methods: Methods,
     *,
     layout: Any = "maze15",
+    legend: Mapping[Any, str] | None = None,
+    cell_size: float | None = None,
     variances: Sequence[float] = VARIANCES,
     train_variance: float | None = None,
     seeds: Iterable[int] = range(10),
@@ -45,6 +48,8 @@ def sweep_maps(
         methods: Classes, or partials of them; in a dict, under their labels. A map needs
             `fit(observations, actions)`, `predict(observations, actions)` and `to_networkx()`.
         layout: The maze.
+        legend: What its marks mean, as in `CustomMaze-v0`.
+        cell_size: The pixels across a cell of its picture.
         variances: The noise levels, each on 20% of readings.
         train_variance: If given, each map is fitted once at this level and tested at all.
         seeds: One trial is run for each.
@@ -56,6 +61,8 @@ def sweep_maps(
     """
     found = as_methods(methods)
     seeds = _check_seeds(seeds)
+    if legend or cell_size is not None:
+        layout = read_layout(layout, legend=legend, cell_size=cell_size, wants_ends=False)
     trials = map_trials(found, layout, variances, train_variance, steps, seeds)
     keep = all(method.is_ours for method in found) and isinstance(layout, str) and layout in LAYOUTS
     return (runner or Runner()).run(trials, "Maps", keep)["scores"]

@@ -1,6 +1,8 @@
 """Finds out how a text table was saved, from its first lines."""
 
 import csv
+import itertools
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable
@@ -10,6 +12,12 @@ from sensorimotor_gym.separators import find_separator
 
 NUMBER = re.compile(r"[+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d+)?")
 COMMENT = "# "
+VALUE_WORDS = (
+    {"true": 1.0, "false": 0.0}
+    | dict.fromkeys(["", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-", "?"], math.nan)
+    | {sign + word: float(sign + word) for sign in ("", "+", "-") for word in ("inf", "infinity")}
+)
+"""What else may stand among numbers, in lower case."""
 
 _SAMPLED_LINES = 200
 
@@ -22,6 +30,7 @@ class Dialect(NamedTuple):
         decimal_commas: Whether some numbers have a comma.
         header: The columns' names, if the table has any.
         width: The number of columns.
+        widest: The most cells in one of the first rows, even if they are empty.
         skipped: The number of lines before the first row of values.
     """
 
@@ -29,12 +38,13 @@ class Dialect(NamedTuple):
     decimal_commas: bool
     header: tuple[str, ...]
     width: int
+    widest: int
     skipped: int
 
 
 def find_dialect(text: str) -> Dialect:
     """Returns the form of a table. Any title above it is skipped."""
-    lines = text.split("\n", _SAMPLED_LINES)[:_SAMPLED_LINES]
+    lines = [match[0] for match in itertools.islice(re.finditer("(?m)^.*", text), _SAMPLED_LINES)]
     filled = [line for line in lines if line.strip() and not line.startswith(COMMENT)]
     # A tab or a semicolon outranks a comma, which may then be a decimal mark.
     separator = find_separator(filled, "\t;,|") or " "
@@ -43,12 +53,17 @@ def find_dialect(text: str) -> Dialect:
     first = next((n for n, cells in rows.items() if not _is_title(cells, width)), 0)
     values = [cells for n, cells in rows.items() if n >= first]
     commas = any("," in cell and NUMBER.fullmatch(cell) for cells in values for cell in cells)
+    # Where each topic has its own rows, the last columns are often empty.
+    lengths = Counter(map(len, values))
+    width = max([width, *(n for n, count in lengths.items() if count > max(len(values) / 10, 1))])
+    widest = max((line.count(separator) + 1 for line in lines[first:] if line in filled), default=1)
     if _has_header(values[:20], width):
-        return Dialect(separator, commas, rows[first], max(width, len(rows[first])), first + 1)
+        width = max(width, len(rows[first]))
+        return Dialect(separator, commas, rows[first], width, widest, first + 1)
     # NumPy's savetxt writes the header as a comment.
     above = lines[first - 1] if first else ""
     header = _cells(above.removeprefix(COMMENT), separator)
-    return Dialect(separator, commas, header if len(header) == width else (), width, first)
+    return Dialect(separator, commas, header if len(header) == width else (), width, widest, first)
 
 
 def _cells(line: str, separator: str) -> tuple[str, ...]:
@@ -66,9 +81,13 @@ def _has_header(rows: list[tuple[str, ...]], width: int) -> bool:
     tops = [
         top.lower()
         for n, top in enumerate(rows[0][:width] if rows else ())
-        if top and _most(NUMBER.fullmatch("".join(row[n : n + 1])) for row in rows[1:])
+        if top and _most(_is_value(row[n]) for row in rows[1:] if any(row[n : n + 1]))
     ]
-    return _most(not NUMBER.fullmatch(top) and top not in ("nan", "na", "n/a") for top in tops)
+    return _most(not _is_value(top) for top in tops)
+
+
+def _is_value(cell: str) -> bool:
+    return bool(NUMBER.fullmatch(cell)) or cell.lower() in VALUE_WORDS
 
 
 def _is_title(cells: tuple[str, ...], width: int) -> bool:

@@ -7,28 +7,28 @@ from typing import Any
 import networkx as nx
 import numpy as np
 import pandas as pd
-from matplotlib.collections import LineCollection
-from matplotlib.figure import Figure
 
 from sensorimotor_agents.core.spreadsheets import write_csv
+from sensorimotor_agents.logs.plotting import plot_map
 from sensorimotor_agents.logs.reading import Log
 from sensorimotor_agents.maps.base import SensorimotorMap
-from sensorimotor_agents.maps.graph_view import layout_of
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.files import replacing
 
 
-def write_results(learner: SensorimotorMap, log: Log, nodes: Array, out: Path) -> None:
-    """Writes `map.npz`, `nodes.csv`, `map.graphml` and `map.png`. `nodes` has each row's node."""
+def write_results(
+    learner: SensorimotorMap, log: Log, nodes: Array, axes: list[int], out: Path
+) -> None:
+    """Writes `map.npz`, `nodes.csv`, `map.graphml` and `map.png`. `nodes` has each step's node."""
     learner.save(out / "map.npz")
-    actions = np.array(log.action_names, object)[log.actions]
+    actions = np.where(log.has_action, np.array(log.action_names, object)[log.actions], "")
     write_csv(pd.DataFrame({"row": log.lines, "action": actions, "node": nodes}), out / "nodes.csv")
     names = [_printable(name) for name in log.sensor_names]
     names = [name if names.count(name) == 1 else f"{name} {n + 1}" for n, name in enumerate(names)]
     with replacing(out / "map.graphml") as file:
         nx.write_graphml(_named_graph(learner, names, log.action_names), file)
     with replacing(out / "map.png") as file:
-        _plot(learner, names, nodes).savefig(file, format="png", dpi=110)
+        plot_map(learner, log, names, nodes, axes).savefig(file, format="png", dpi=110)
 
 
 def _named_graph(learner: SensorimotorMap, sensors: list[str], actions: list[str]) -> Any:
@@ -41,23 +41,6 @@ def _named_graph(learner: SensorimotorMap, sensors: list[str], actions: list[str
         named = {key: _printable(actions[n]) for key, n in values.items()}
         graph.add_edge(source, target, f"e{number}", **named)
     return graph
-
-
-def _plot(learner: SensorimotorMap, names: list[str], nodes: Array) -> Figure:
-    figure = Figure(figsize=(7, 6), layout="constrained")
-    axes = figure.subplots()
-    points, by_links = layout_of(learner)
-    ids = learner.node_ids
-    lines = points[np.searchsorted(ids, learner.links[:, :2])]
-    axes.add_collection(LineCollection(list(lines), color="#999999", linewidth=0.5))
-    visits = np.bincount(np.searchsorted(ids, nodes), minlength=len(ids))
-    axes.scatter(points[:, 0], points[:, 1], 6 + 150 * visits / visits.max(), "#0072B2", zorder=3)
-    labels = [*names, ""] if len(names) <= 2 else ["first principal axis", "second principal axis"]
-    labels = ["laid out by the links, since places look alike", ""] if by_links else labels
-    axes.set_xlabel(labels[0], parse_math=False)
-    axes.set_ylabel(labels[1], parse_math=False)
-    axes.set_title(f"{type(learner).__name__}: {len(ids)} nodes, sized by visits")
-    return figure
 
 
 def _printable(text: str) -> str:

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.spatial import KDTree
 
 from sensorimotor_agents.core.streams import START
 from sensorimotor_agents.maps.scale import FINEST, find_glitches, sensor_gauges
@@ -20,6 +21,7 @@ _EXPLAINED = 0.01
 """The share of a sensor's changes that actions or other sensors must explain, beyond chance."""
 _MOST_QUANTITIES, _MIXED = 8, 0.25
 """Sensors mix so few quantities if those give each change to within this share of the usual one."""
+_SLOW, _FEWEST_CREEPS = 0.25, 4
 _CLIPPED, _FINEST_QUANTUM, _NEARLY = 0.02, 1e-5, 0.7
 
 
@@ -113,13 +115,40 @@ def informative(readings: Array, actions: Array, steps: Array) -> Array:
     growth = (np.square(now - far) - np.square(changes)) / variances
     contrasts, errors = np.abs(growth.mean(axis=0)), growth.std(axis=0) / np.sqrt(len(steps))
     used = contrasts > np.maximum(_CONTRAST * contrasts.max(), 4 * errors)
-    used |= _follows(changes, actions[steps]) | _follows(np.abs(changes), actions[steps])
+    driven = _follows(changes, actions[steps]) | _follows(np.abs(changes), actions[steps])
+    used |= driven
     if not used.any():  # Then only a drift is known for what it is.
         used = np.square(changes).mean(axis=0) >= _CONTRAST * variances
     elif not used.all():
         used |= contrasts + 2 * errors > contrasts.max() / 2  # It is not known to be far behind.
         used |= _go_with(changes, used) | _go_with(np.abs(changes), used)
-    return np.asarray(used | np.isinf(scale))
+    return np.asarray(used & ~_drifts(now, changes, driven) | np.isinf(scale))
+
+
+def _drifts(readings: Array, changes: Array, driven: Array) -> Array:
+    """Says which sensors creep along by themselves, beside some that the actions drive.
+
+    Such a sensor is far slower than those. Where they repeat an earlier step, it repeats neither
+    its reading nor its change, whereas a position repeats its change when the heading is the same.
+    """
+    rates = np.square(changes).mean(axis=0) / (readings.var(axis=0) + FINEST)
+    rises, falls = (changes > 0).sum(axis=0), (changes < 0).sum(axis=0)
+    is_steady = (2 * (rises + falls) > len(changes)) | (abs(rises - falls) > _FEWEST_CREEPS)
+    slow = is_steady & ~driven & (rates < _SLOW * rates[driven].min(initial=np.inf)) & driven.any()
+    if not slow.any():
+        return np.asarray(slow)
+    keys, half = np.hstack([readings[:, driven], changes[:, driven]]), len(changes) // 2
+    keys = keys[:, :: keys.shape[1] // (2 * _MOST_QUANTITIES) + 1]
+    keys = keys + np.random.default_rng(0).normal(0, 1e-6, keys.shape)  # Equals take turns.
+    earlier = KDTree(keys[:half]).query(keys[half:])[1]
+    for sensor in np.flatnonzero(slow):
+        others = np.abs(changes[:, driven | slow & (np.arange(len(slow)) != sensor)])
+        pairs = [(each[half:, sensor], each[earlier, sensor]) for each in (readings, changes)]
+        slow[sensor] = not any(
+            _go_with(table, np.arange(table.shape[1]) > 0)[0]
+            for table in map(np.column_stack, [*pairs, (np.abs(changes[:, sensor]), others)])
+        )
+    return np.asarray(slow)
 
 
 def _redundant(changes: Array) -> Array:

@@ -52,7 +52,7 @@ JUMPY, NEWS = 0.15, 0.02  # shares of jumps that call for dead reckoning, and fo
 GATHERING = 3  # deviations by which a node's odd readings may exceed twice the usual
 NODES_A_FLAW = 500  # a large map always has a few flaws, which do not pay for a search
 MOSTLY = 0.75  # the share of steps from which births, outliers or stays are not the exception
-GROWTH, FEW_BIRTHS = 0.03, 100  # the share and the number of births that may mean a sensor drifts
+GROWTH = 0.002  # the share of births that may mean that a sensor drifts
 SETBACK = 1.0  # a fall of the mean log-likelihood, for each root of a sensor, that is a change
 
 # Budgets of the filter

@@ -72,9 +72,9 @@ def diagnose(
     is_unfit = is_lost(model) or is_stuck or is_crowded or nodes < 2 or not is_distinct(noise, 1)
     has_changed = steps <= priors.SHIFTS[0] or (setback > priors.SETBACK and not is_young)
     is_jumpy = steps > priors.SHIFTS[0] and sums["jumps"] > priors.JUMPY * sums["steps"]
-    grows = sums["births"] > max(priors.GROWTH * sums["steps"], priors.FEW_BIRTHS)
+    grows = sums["births"] > priors.GROWTH * sums["steps"]
     doubts = Doubts(
-        sensors=bool((grows and not is_young) or not graph.gains.all()),
+        sensors=bool(grows or not graph.gains.all()),
         shifts=steps in priors.SHIFTS or (is_young and is_jumpy and not is_unfit),
         looks=bool(has_changed or (is_unfit and not schedule.rests)),
         clones=not schedule.rests and (has_mixed_outcomes or _has_forks(graph)),

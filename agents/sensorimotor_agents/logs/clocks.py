@@ -1,0 +1,139 @@
+"""Recognises the columns of a log that tell the time or count its rows."""
+
+import contextlib
+import re
+import warnings
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from sensorimotor_agents.logs.cells import Cells
+from sensorimotor_agents.logs.table import Table
+from sensorimotor_gym.arrays import Array
+
+_NAME = re.compile(
+    r"(|t|ts|id|idx|row|no|#|seq|tick|unnamed: \d+|(time|date)(.?(stamp|time|step))?|index|step"
+    r"|frame|secs?|seconds|elapsed)([ _(\[]+(s|ms|us|ns|secs?|seconds|id|no|utc)[)\]]?)?"
+)
+_PART_OF_NAME = re.compile(r"time|stamp|clock|epoch|millis|micros|(?<![a-z])(secs?|seq)\b")
+_FRACTION = re.compile(r"(?<![a-z])(n|u|m|nano|micro|milli)sec(ond)?s?\b")
+_DATE = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{2,4}.*|.*\d:\d\d.*")
+_TIME_OF_DAY = re.compile(r"\d+(:\d\d){1,2}([.,]\d+)?")
+_MOSTLY, _MOST_RESTARTS, _FEWEST_TICKS, _SINCE_1970 = 0.9, 0.05, 5, 1e9
+_SAMPLE = 4096
+
+
+class Clock(NamedTuple):
+    """A column of times or of counts, with any that holds their fractions.
+
+    Attributes:
+        columns: Their places.
+        times: Each row's time, or NaN.
+        is_sure: Whether its name or its form says that it is a time, and not just its rising.
+    """
+
+    columns: list[int]
+    times: Array
+    is_sure: bool
+
+
+def find_clocks(
+    table: Table, columns: list[int], told: int | None, is_lenient: bool
+) -> list[Clock]:
+    """Returns the clocks among some columns. `told` is one that the user has named.
+
+    If it is lenient, the other columns will not be sensors, and so may hold anything.
+    """
+    clocks: list[Clock] = []
+    for column in columns:
+        cells, name = table[column], table.names[column] if table.has_header else "?"
+        if cells.values.dtype.kind in "mM" or _are_dates(cells):
+            clocks.append(Clock([column], _seconds(cells), True))
+        elif column == told or (cells.are_numbers if is_lenient else not cells.are_words):
+            values, before = cells.numbers(), clocks[-1] if clocks else None
+            if before and before.columns == [column - 1] and _are_fractions(before, values, name):
+                unit = 1000 ** np.ceil(np.log(np.nanmax(values, initial=1) + 0.5) / np.log(1000))
+                clocks[-1] = Clock([column - 1, column], before.times + values / unit, True)
+            elif column == told or _is_named(name, values):
+                clocks.append(Clock([column], values, True))
+            elif ticks(values, table.has_header):
+                clocks.append(Clock([column], values, False))
+    return clocks
+
+
+def ticks(values: Array, has_name: bool = True) -> bool:
+    """Says whether a column rises at nearly every row, or by even steps, but for a few restarts."""
+    steps = _steps(values)
+    rises = steps[steps > 0]
+    if len(rises) < _FEWEST_TICKS or (steps < 0).mean() > _MOST_RESTARTS:
+        return False
+    if len(rises) > _MOSTLY * len(steps):
+        return bool((steps >= 0).all() or _are_even(rises))
+    return bool((steps >= 0).all() and (not has_name or _are_even(np.diff(steps.nonzero()[0]), 1)))
+
+
+def _steps(values: Array) -> Array:
+    """Returns the changes in stretches from all along a column, past its missing cells."""
+    if len(values) > 8 * _SAMPLE:
+        stretches = values[: len(values) // 8 * 8].reshape(8, -1)[:, :_SAMPLE]
+        return np.concatenate([_steps(each) for each in stretches])
+    return np.diff(values[np.isfinite(values)])
+
+
+def _are_even(values: Array, slack: float = 0) -> bool:
+    usual = np.median(values)
+    return bool((np.abs(values - usual) <= max(usual / 4, slack)).mean() > _MOSTLY)
+
+
+def _is_named(name: str, values: Array) -> bool:
+    if (_NAME.fullmatch(name.lower()) and name != "T") or _FRACTION.search(name.lower()):
+        return True  # A capital T is a temperature.
+    if not (_PART_OF_NAME.search(name.lower()) or np.abs(values[:8]).max() > _SINCE_1970):
+        return False
+    signs = np.sign(steps := _steps(values))[steps != 0]
+    return len(signs) > 0 and abs(signs.mean()) > 2 * _MOSTLY - 1
+
+
+def _are_fractions(seconds: Clock, values: Array, name: str) -> bool:
+    """The fractions of a second run one way while the seconds stand still."""
+    if _FRACTION.search(name.lower()):
+        return True
+    is_known = np.isfinite(values[:_SAMPLE] + seconds.times[:_SAMPLE])
+    is_still = np.diff(seconds.times[:_SAMPLE][is_known]) == 0
+    signs = np.sign(np.diff(values[:_SAMPLE][is_known]))
+    within, across = signs[is_still], signs[~is_still]
+    return bool(len(within) > len(across) > 1 and within.mean() * across.mean() < -_MOSTLY)
+
+
+def _are_dates(cells: Cells) -> bool:
+    is_text = cells.values.dtype.kind not in "biuf"
+    return is_text and 2 * sum(bool(_DATE.fullmatch(c)) for c in cells.sample) > len(cells.sample)
+
+
+def _seconds(cells: Cells) -> Array:
+    """Of day first and month first, it takes the reading that has the fewest jumps."""
+    values: Any = cells.values
+    if values.dtype.kind not in "mM":
+        values = values.astype(str)
+        if "," in "".join(cells.sample):
+            values = values.str.replace(r"(?<=\d),(?=\d)", ".", regex=True)
+        if _TIME_OF_DAY.fullmatch(cells.sample[0]):
+            parts = values.str.split(":", n=2, expand=True).apply(pd.to_numeric, errors="coerce")
+            return np.asarray(parts.to_numpy(float) @ 60.0 ** np.arange(parts.shape[1])[::-1])
+    readings = []
+    for options in ({"format": "ISO8601"}, {"dayfirst": False}, {"dayfirst": True}, _MIXED):
+        if readings and options is _MIXED:
+            break
+        with contextlib.suppress(ValueError), warnings.catch_warnings(action="ignore"):
+            is_parsed = values.dtype.kind in "mM"
+            times = values if is_parsed else pd.to_datetime(values, utc=True, **options)
+            readings.append((times - times.min()).dt.total_seconds().to_numpy(float))
+            if is_parsed or options.get("format"):
+                break
+    if not readings:
+        raise ValueError(f"{cells.title} holds times that cannot be read; write them as ISO 8601")
+    return min(readings, key=lambda seconds: np.nansum(np.abs(np.diff(seconds))))
+
+
+_MIXED: dict[str, Any] = {"format": "mixed"}

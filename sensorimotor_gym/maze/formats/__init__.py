@@ -1,0 +1,1 @@
+"""Reads mazes in the forms that people bring them in."""
