@@ -16,9 +16,16 @@ _DRAFT = re.compile(r"\.[0-9a-f]{32}\.part")
 
 
 def read_text(path: Path) -> str:
-    """Returns a UTF-8 file's text, or says how to save it as such."""
-    try:
+    """Returns a UTF-8 file's text."""
+    with as_utf8(path):
         return path.read_text(encoding="utf-8-sig")
+
+
+@contextlib.contextmanager
+def as_utf8(path: Path) -> Iterator[None]:
+    """Turns a failure to decode a file into advice on how to save it."""
+    try:
+        yield
     except UnicodeDecodeError as error:
         raise ValueError(f"{path} is not UTF-8 text; save it as UTF-8 ({error})") from None
 

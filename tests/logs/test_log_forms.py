@@ -156,6 +156,14 @@ def test_drift_a_sentinel_and_no_commands_leave_the_map_as_it_is():
     assert map_log(drive(1, 600)[["x", "y"]]).map.n_nodes == 16
 
 
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("kind", ["steady", "in steps", "wandering"])
+def test_the_map_ignores_a_drift_in_a_short_log(seed, kind):
+    steady, wandering = np.linspace(12.6, 11.6, 400), np.random.default_rng(seed).normal(size=400)
+    drift = {"steady": steady, "in steps": steady.round(1), "wandering": wandering.cumsum()}[kind]
+    assert map_log(drive(seed, 400).assign(v=drift), "move").map.n_nodes == 16
+
+
 def test_a_route_leads_from_one_rows_place_to_anothers(saved):
     frame = drive(2, 600)
     goal = int((frame["x"] + frame["y"]).argmax())

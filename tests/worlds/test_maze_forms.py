@@ -45,6 +45,10 @@ def test_thin_walls_of_any_width(grid, across, down, post):
     same("Finals\n" + thin_text(grid, across, down, post), as_thin(grid))
 
 
+def test_the_rest_of_a_sheet_is_not_floor():
+    same(",,,,,\n,x,x,x,x,\n,x,S,G,x,\n,x,x,x,x,\n,,,,,", "####\n#SG#\n####")
+
+
 def test_box_drawing_characters_are_thin_walls():
     same(
         "┌───┬───┐\n│ S │ G │\n│   ╵   │\n│       │\n└───────┘", "+-+-+\n|S|G|\n+ + +\n|   |\n+-+-+"

@@ -96,7 +96,12 @@ class Cells:
     def _spellings(self) -> tuple[Array, list[str]]:
         """Each row's number among the different cells, and those as text. The last is empty."""
         codes, cells = pd.factorize(self.values)
-        return codes % (len(cells) + 1), [*map(as_text, cells.tolist()), ""]
+        # In a long file pandas may have read some stretches as numbers, and others as text.
+        point = "," if self._commas else "."
+        words = [
+            as_text(c).replace(".", point if isinstance(c, float) else ".") for c in cells.tolist()
+        ]
+        return np.where(codes < 0, len(words), codes), [*words, ""]
 
 
 def as_text(cell: object) -> str:

@@ -16,12 +16,15 @@ _NAME = re.compile(
     r"(|t|ts|id|idx|row|no|#|seq|tick|unnamed: \d+|(time|date)(.?(stamp|time|step))?|index|step"
     r"|frame|secs?|seconds|elapsed)([ _(\[]+(s|ms|us|ns|secs?|seconds|id|no|utc)[)\]]?)?"
 )
-_PART_OF_NAME = re.compile(r"time|stamp|clock|epoch|millis|micros|(?<![a-z])(secs?|seq)\b")
+_PART_OF_NAME = re.compile(
+    r"^(?!.*(left|remain|until)).*(time|stamp|clock|epoch|millis|micros|(?<![a-z])(secs?|seq)\b)"
+)
 _FRACTION = re.compile(r"(?<![a-z])(n|u|m|nano|micro|milli)sec(ond)?s?\b")
 _DATE = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{2,4}.*|.*\d:\d\d.*")
 _TIME_OF_DAY = re.compile(r"\d+(:\d\d){1,2}([.,]\d+)?")
 _MOSTLY, _MOST_RESTARTS, _FEWEST_TICKS, _SINCE_1970 = 0.9, 0.05, 5, 1e9
 _SAMPLE = 4096
+_MIXED: dict[str, Any] = {"format": "mixed"}
 
 
 class Clock(NamedTuple):
@@ -64,7 +67,7 @@ def find_clocks(
 
 def ticks(values: Array, has_name: bool = True) -> bool:
     """Says whether a column rises at nearly every row, or by even steps, but for a few restarts."""
-    steps = _steps(values)
+    steps = sampled_steps(values)
     rises = steps[steps > 0]
     if len(rises) < _FEWEST_TICKS or (steps < 0).mean() > _MOST_RESTARTS:
         return False
@@ -73,11 +76,11 @@ def ticks(values: Array, has_name: bool = True) -> bool:
     return bool((steps >= 0).all() and (not has_name or _are_even(np.diff(steps.nonzero()[0]), 1)))
 
 
-def _steps(values: Array) -> Array:
+def sampled_steps(values: Array) -> Array:
     """Returns the changes in stretches from all along a column, past its missing cells."""
     if len(values) > 8 * _SAMPLE:
         stretches = values[: len(values) // 8 * 8].reshape(8, -1)[:, :_SAMPLE]
-        return np.concatenate([_steps(each) for each in stretches])
+        return np.concatenate([sampled_steps(each) for each in stretches])
     return np.diff(values[np.isfinite(values)])
 
 
@@ -91,7 +94,7 @@ def _is_named(name: str, values: Array) -> bool:
         return True  # A capital T is a temperature.
     if not (_PART_OF_NAME.search(name.lower()) or np.abs(values[:8]).max() > _SINCE_1970):
         return False
-    signs = np.sign(steps := _steps(values))[steps != 0]
+    signs = np.sign(steps := sampled_steps(values))[steps != 0]
     return len(signs) > 0 and abs(signs.mean()) > 2 * _MOSTLY - 1
 
 
@@ -132,8 +135,7 @@ def _seconds(cells: Cells) -> Array:
             if is_parsed or options.get("format"):
                 break
     if not readings:
-        raise ValueError(f"{cells.title} holds times that cannot be read; write them as ISO 8601")
+        is_bad = pd.to_datetime(values, "coerce", utc=True, **_MIXED).isna() & values.notna()
+        line = is_bad.idxmax()
+        raise ValueError(f"row {line}, {cells.title}: {values[line]!r:.60} is not a time")
     return min(readings, key=lambda seconds: np.nansum(np.abs(np.diff(seconds))))
-
-
-_MIXED: dict[str, Any] = {"format": "mixed"}

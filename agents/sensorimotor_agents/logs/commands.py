@@ -81,7 +81,7 @@ def _grouped(values: Array) -> tuple[Array, Array]:
     It takes the most groups whose last one much lowered the scatter, as happens where a few
     commands are logged with noise. Otherwise it takes enough to leave a tenth of the variance.
     """
-    has = ~np.isnan(values).any(axis=1)
+    has = ~np.isnan(np.einsum("ij->i", values))
     known = values if has.all() else values[has]
     if not len(known):
         return values[:0], np.full(len(values), -1)
@@ -89,14 +89,13 @@ def _grouped(values: Array) -> tuple[Array, Array]:
     sample = sample.clip(*np.quantile(sample, [0.002, 0.998], axis=0))
     scale = np.where(sample.std(axis=0) > 0, sample.std(axis=0), 1)
     points = sample / scale
-    books = [vq.kmeans(points, k, 4, 1e-3, rng=k)[0] for k in range(1, _MOST_GROUPS + 1)]
+    books = [vq.kmeans(points, k, 3, 1e-3, rng=k)[0] for k in range(1, _MOST_GROUPS + 1)]
     scatter = np.array([np.square(vq.vq(points, book)[1]).mean() for book in books]) + 1e-9
     elbows = np.flatnonzero(scatter[:-1] > _ELBOW * scatter[1:]) + 1
     enough = min(np.count_nonzero(scatter > _LEFT_OVER * scatter[0]), _USUAL_GROUPS - 1)
     book = books[max(elbows.max(initial=0), enough)]
     book = book[np.lexsort(book.T[::-1])]
-    codes = np.full(len(values), -1)
-    codes[has] = vq.vq(known / scale, book, check_finite=False)[0]
+    codes = np.where(has, vq.vq(values / scale, book, check_finite=False)[0], -1)
     digits = (2 - np.floor(np.log10(scale))).astype(int)
     centers = [np.round(each, n) + 0.0 for each, n in zip((book * scale).T, digits, strict=True)]
     return np.column_stack(centers), codes

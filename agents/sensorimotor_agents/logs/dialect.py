@@ -1,7 +1,6 @@
 """Finds out how a text table was saved, from its first lines."""
 
 import csv
-import itertools
 import math
 import re
 from collections import Counter
@@ -19,8 +18,6 @@ VALUE_WORDS = (
 )
 """What else may stand among numbers, in lower case."""
 
-_SAMPLED_LINES = 200
-
 
 class Dialect(NamedTuple):
     """The form of a table.
@@ -32,6 +29,7 @@ class Dialect(NamedTuple):
         width: The number of columns.
         widest: The most cells in one of the first rows, even if they are empty.
         skipped: The number of lines before the first row of values.
+        word_columns: Those whose first rows repeat a few words, which pandas then stores once.
     """
 
     separator: str
@@ -40,11 +38,11 @@ class Dialect(NamedTuple):
     width: int
     widest: int
     skipped: int
+    word_columns: tuple[int, ...] = ()
 
 
-def find_dialect(text: str) -> Dialect:
+def find_dialect(lines: list[str]) -> Dialect:
     """Returns the form of a table. Any title above it is skipped."""
-    lines = [match[0] for match in itertools.islice(re.finditer("(?m)^.*", text), _SAMPLED_LINES)]
     filled = [line for line in lines if line.strip() and not line.startswith(COMMENT)]
     # A tab or a semicolon outranks a comma, which may then be a decimal mark.
     separator = find_separator(filled, "\t;,|") or " "
@@ -57,13 +55,21 @@ def find_dialect(text: str) -> Dialect:
     lengths = Counter(map(len, values))
     width = max([width, *(n for n, count in lengths.items() if count > max(len(values) / 10, 1))])
     widest = max((line.count(separator) + 1 for line in lines[first:] if line in filled), default=1)
+    columns = [[row[n] for row in values[1:] if any(row[n : n + 1])] for n in range(width)]
+    words = tuple(
+        n
+        for n, cells in enumerate(columns)
+        if 2 * len(set(cells)) < len(cells) and not _most(map(_is_value, cells))
+    )
     if _has_header(values[:20], width):
         width = max(width, len(rows[first]))
-        return Dialect(separator, commas, rows[first], width, widest, first + 1)
+        return Dialect(separator, commas, rows[first], width, widest, first + 1, words)
     # NumPy's savetxt writes the header as a comment.
     above = lines[first - 1] if first else ""
     header = _cells(above.removeprefix(COMMENT), separator)
-    return Dialect(separator, commas, header if len(header) == width else (), width, widest, first)
+    return Dialect(
+        separator, commas, header if len(header) == width else (), width, widest, first, words
+    )
 
 
 def _cells(line: str, separator: str) -> tuple[str, ...]:

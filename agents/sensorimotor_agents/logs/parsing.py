@@ -1,62 +1,69 @@
 """Cuts a text file into rows of cells."""
 
+import codecs
 import csv
 import io
+import itertools
 import re
+import warnings
 from pathlib import Path
 
 import pandas as pd
 
 from sensorimotor_agents.logs.cells import as_text
 from sensorimotor_agents.logs.dialect import COMMENT, Dialect, find_dialect
-from sensorimotor_gym.files import read_text
+from sensorimotor_gym.files import as_utf8
 from sensorimotor_gym.separators import SEPARATOR_HINT
 
 MAX_BYTES = 2**30
-_MOST_CELLS_A_CHARACTER = 8
+_SAMPLED_LINES, _MOST_CELLS_A_BYTE = 200, 8
 
 
 def parse(path: Path) -> tuple[Dialect, pd.DataFrame]:
     """Returns a file's form, and its rows that hold values, indexed by their line numbers."""
     if path.stat().st_size > MAX_BYTES:
         raise ValueError(f"{path} is over the limit of 1 GiB; pass a part of it, or a DataFrame")
-    text = read_text(path)
-    hint = SEPARATOR_HINT.match(text)
-    if hint and text.startswith("\n", hint.end()):
-        text = text[hint.end() :]
-    skipped = 0
+    data = path.read_bytes().removeprefix(codecs.BOM_UTF8)
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    head, skipped = list(itertools.islice(io.BytesIO(data), _SAMPLED_LINES)), 0
     try:
-        dialect = find_dialect(text)
-        skipped = dialect.skipped
-        cells = _read_rows(text, dialect)
+        with as_utf8(path):
+            lines = [line.decode().removesuffix("\n") for line in head]
+            dialect = find_dialect(["" if SEPARATOR_HINT.fullmatch(s) else s for s in lines])
+            skipped = dialect.skipped
+            cells = _read_rows(data, sum(map(len, head[:skipped])), dialect)
     except (csv.Error, pd.errors.ParserError) as error:
         fault = re.sub(r"(?<=line )\d+", lambda line: str(int(line[0]) + skipped), str(error))
         raise ValueError(f"{path} cannot be read as a table: {fault}") from None
-    cells.index += dialect.skipped + 1
+    cells.index += skipped + 1
     return dialect, cells
 
 
-def _read_rows(text: str, dialect: Dialect) -> pd.DataFrame:
+def _read_rows(data: bytes, start: int, dialect: Dialect) -> pd.DataFrame:
     """Returns the rows that hold values, indexed by their place among the lines that were read."""
-    *_, text = text.split("\n", dialect.skipped)
-    if "#" in text:
-        text = re.sub(f"(?m)^{COMMENT}.*", "", text)
+    if data.find(b"#", start) >= 0:
+        data, start = re.sub(f"(?m)^{COMMENT}.*".encode(), b"", data[start:]), 0
     widest = max(dialect.widest, dialect.width)
-    is_ragged = widest > _MOST_CELLS_A_CHARACTER
-    if is_ragged and widest * text.count("\n") > _MOST_CELLS_A_CHARACTER * max(len(text), 10**6):
+    is_wide = widest > _MOST_CELLS_A_BYTE
+    if is_wide and widest * data.count(b"\n") > _MOST_CELLS_A_BYTE * max(len(data), 10**6):
         raise csv.Error(f"one row has {widest:,} cells, and the others {dialect.width}")
-    cells = pd.read_csv(
-        io.BytesIO(text.encode()),
-        sep=dialect.separator,
-        decimal="," if dialect.decimal_commas and dialect.separator != "," else ".",
-        names=range(widest),
-        skipinitialspace=True,
-        skip_blank_lines=False,
-        keep_default_na=False,
-        na_values=["", "NaN", "nan"],
-        low_memory=False,
-    )
-    suspects = cells[cells.iloc[:, min(1, widest - 1)].isna()]
-    lone = suspects[0][suspects.iloc[:, 1:].isna().all(axis=1)].map(as_text).astype(str)
-    void = lone.index[lone.str[:1].isin(["", "#"])]
-    return cells.drop(void) if len(void) else cells
+    rows = io.BytesIO(data)
+    rows.seek(start)
+    with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+        cells = pd.read_csv(
+            rows,
+            sep=dialect.separator,
+            decimal="," if dialect.decimal_commas and dialect.separator != "," else ".",
+            names=range(widest),
+            dtype=dict.fromkeys(dialect.word_columns, "category"),
+            skipinitialspace=True,
+            skip_blank_lines=False,
+            keep_default_na=False,
+            na_values=["", "NaN", "nan"],
+        )
+    is_lone = cells.iloc[:, -1].isna() | (widest == 1)
+    if is_lone.any() and (cells[0].dtype.kind not in "iuf" or cells[0].hasnans):
+        lone = cells[0][cells.iloc[:, 1:].isna().all(axis=1)]
+        return cells.drop([row for row, cell in lone.items() if as_text(cell)[:1] in ("", "#")])
+    return cells

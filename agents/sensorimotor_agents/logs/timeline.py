@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sensorimotor_agents.logs.clocks import Clock
+from sensorimotor_agents.logs.clocks import Clock, sampled_steps
 from sensorimotor_gym.arrays import Array
 
 _SAMPLE = 20_000
@@ -48,6 +48,6 @@ def breaks_in(clock: Clock) -> Array:
 
 
 def _direction(clock: Clock) -> float:
-    steps = np.diff(clock.times[np.isfinite(clock.times)])
+    steps = sampled_steps(clock.times)
     rises, falls = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
     return (rises - falls) / max(rises + falls, 1)

@@ -7,6 +7,8 @@ import re
 import textwrap
 from collections.abc import Sequence
 
+import numpy as np
+
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.maze.formats.grids import from_blocks, gaps_in, with_ends_in_gaps
 from sensorimotor_gym.maze.formats.hints import FLOOR, WALL, Hints
@@ -53,7 +55,12 @@ def from_cells(lines: list[str], separator: str, first_line: int, hints: Hints) 
         (x + 1 for row in rows for x, cell in enumerate(row) if cell or not has_zeros), default=0
     )
     rows = [row[:width] for row in kept.values()]
-    return _layout_of(meanings_of(rows, CELLS, hints.legend, list(kept)), hints)
+    grid = meanings_of(rows, CELLS, hints.legend, list(kept))
+    # Blank cells round an outer wall are the rest of the sheet, and not floor.
+    y, x = np.nonzero(grid != FLOOR)
+    inner = grid if has_zeros or not len(y) else grid[y.min() : y.max() + 1, x.min() : x.max() + 1]
+    is_walled = gaps_in(inner) is not None and (inner[1:-1, 1:-1] != WALL).any()
+    return _layout_of(inner if is_walled else grid, hints)
 
 
 def from_lists(rows: Sequence[Sequence[str]], hints: Hints) -> Layout:

@@ -14,6 +14,8 @@ from sensorimotor_gym.separators import SEPARATOR_HINT, find_separator
 MAX_CHARACTERS = 10 * MAX_SIDE**2
 _SIZE = re.compile(r"\s*(\d{1,9})(?:[\s,;xX×]+(\d{1,9}))?[\s,;]*")
 _LONGEST_TITLE = 1000
+_COUNTS = (0, 1), (1, 2), (2, 1)
+"""What is taken from a side, and what it is then divided by, in each way of counting it."""
 
 
 def from_text(text: str, hints: Hints) -> Layout:
@@ -85,6 +87,3 @@ def _check_stated_size(sizes: list[int], height: int, width: int) -> None:
             f"the size above the maze is {' by '.join(map(str, sizes[:3]))}, but the maze has "
             f"{height} rows and {width} columns"
         )
-
-
-_COUNTS = (0, 1), (1, 2), (2, 1)
