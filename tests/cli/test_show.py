@@ -16,5 +16,5 @@ def test_show_names_the_option_that_settles_a_mark_and_then_draws_the_maze(tmp_p
 
 
 def test_a_legend_may_name_any_mark():
-    legend = parse_hints([",=wall,==floor, =floor", '{"a": "start", 2: "goal"}'], None)["legend"]
+    legend = parse_hints([",=wall,==floor, =floor", "a=start, 2=goal"], None)["legend"]
     assert legend == {",": "wall", "=": "floor", " ": "floor", "a": "start", "2": "goal"}

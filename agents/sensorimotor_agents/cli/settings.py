@@ -9,8 +9,6 @@ from typing import Any
 from sensorimotor_gym.checks import check_choice
 from sensorimotor_gym.settings import keywords_of
 
-_ENTRY = re.compile(r"""["']?([^{ ].*?| )["']?: ?["'](\w+)["']""")
-
 
 def parse_settings(pairs: list[str], target: Callable[..., Any]) -> dict[str, Any]:
     """Returns keyword arguments for `target`. A value is a Python literal, or else text."""
@@ -30,10 +28,8 @@ def parse_settings(pairs: list[str], target: Callable[..., Any]) -> dict[str, An
 
 def parse_hints(legend: list[str] | None, cell_size: float | None) -> dict[str, Any]:
     """Returns those settings of a maze's reader that were given."""
-    marks = {}
+    marks: dict[str, str] = {}
     for text in legend or []:
-        if text.startswith("{") and text.endswith("}"):
-            text = ",".join(map("=".join, _ENTRY.findall(text)))
         pairs = re.findall(r"(.+?)=(\w+)(?:, ?(?!=)|,|$)", text)
         if not pairs or not text.endswith(pairs[-1][1]):
             raise ValueError(f"--legend takes MARK=MEANING, as in w=wall,b=goal; got {text!r}")
@@ -46,7 +42,7 @@ def parse_hints(legend: list[str] | None, cell_size: float | None) -> dict[str, 
 def as_options(message: str) -> str:
     """Returns an error whose advice on a reader is in the command line's words."""
     return re.sub(
-        rf"legend=\{{{_ENTRY.pattern}\}}",
+        r"""legend=\{["']?(.+?)["']?: ["'](\w+)["']\}""",
         lambda match: f"--legend {shlex.quote('='.join(match.groups()))}",
         message.replace("cell_size=", "--cell-size").replace("pass time=", "pass --time "),
     )

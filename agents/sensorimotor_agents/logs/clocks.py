@@ -124,7 +124,7 @@ def _seconds(cells: Cells) -> Array:
         if _TIME_OF_DAY.fullmatch(cells.sample[0]):
             parts = values.str.split(":", n=2, expand=True).apply(pd.to_numeric, errors="coerce")
             return np.asarray(parts.to_numpy(float) @ 60.0 ** np.arange(parts.shape[1])[::-1])
-    readings = []
+    readings: list[Array] = []
     for options in ({"format": "ISO8601"}, {"dayfirst": False}, {"dayfirst": True}, _MIXED):
         if readings and options is _MIXED:
             break

@@ -92,8 +92,8 @@ def _grouped(values: Array) -> tuple[Array, Array]:
     books = [vq.kmeans(points, k, 3, 1e-3, rng=k)[0] for k in range(1, _MOST_GROUPS + 1)]
     scatter = np.array([np.square(vq.vq(points, book)[1]).mean() for book in books]) + 1e-9
     elbows = np.flatnonzero(scatter[:-1] > _ELBOW * scatter[1:]) + 1
-    enough = min(np.count_nonzero(scatter > _LEFT_OVER * scatter[0]), _USUAL_GROUPS - 1)
-    book = books[max(elbows.max(initial=0), enough)]
+    enough = min(int((scatter > _LEFT_OVER * scatter[0]).sum()), _USUAL_GROUPS - 1)
+    book = books[max(int(elbows.max(initial=0)), enough)]
     book = book[np.lexsort(book.T[::-1])]
     codes = np.where(has, vq.vq(values / scale, book, check_finite=False)[0], -1)
     digits = (2 - np.floor(np.log10(scale))).astype(int)

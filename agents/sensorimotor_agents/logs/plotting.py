@@ -60,7 +60,9 @@ def plot_map(
     axes.add_collection(LineCollection(lines, color="#777777", linewidth=0.6, label="links"))
     visits = np.bincount(np.searchsorted(ids, nodes), minlength=len(ids))
     sizes = 6 + 100 * visits / visits.max()
-    axes.scatter(*points.T[:2], sizes, "#0072B2", zorder=3, label="nodes, sized by visits")
+    axes.scatter(
+        points[:, 0], points[:, 1], sizes, "#0072B2", zorder=3, label="nodes, sized by visits"
+    )
     axes.set_xlabel(labels[0], parse_math=False)
     axes.set_ylabel(labels[1], parse_math=False)
     axes.set_title(f"{type(learner).__name__}: {len(ids):,} nodes")

@@ -189,5 +189,5 @@ def _the(table: Table, columns: list[int]) -> str:
     return f"{subject} hold{'s' * is_one}"
 
 
-def _steps(count: int) -> str:
+def _steps(count: int | np.integer) -> str:
     return f"{count:,} step{'' if count == 1 else 's'}"

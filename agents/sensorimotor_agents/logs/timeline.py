@@ -49,5 +49,5 @@ def breaks_in(clock: Clock) -> Array:
 
 def _direction(clock: Clock) -> float:
     steps = sampled_steps(clock.times)
-    rises, falls = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
+    rises, falls = int((steps > 0).sum()), int((steps < 0).sum())
     return (rises - falls) / max(rises + falls, 1)

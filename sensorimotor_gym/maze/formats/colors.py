@@ -45,7 +45,7 @@ def read_colors(path: Path, legend: Mapping[str, str]) -> Colors:
     marks = _marks_of(picture, light) if picture.mode == "RGB" else {}
     is_ground = ~np.any([np.zeros(light.shape, bool), *marks.values()], axis=0)
     counts = np.bincount(light[is_ground], minlength=256)
-    few = min(_LEAST_SHARE * light.size, counts.sum() - 1)
+    few = min(_LEAST_SHARE * light.size, int(counts.sum()) - 1)
     dark = int(np.searchsorted(counts.cumsum(), few, "right"))
     bright = 255 - int(np.searchsorted(counts[::-1].cumsum(), few, "right"))
     if bright - dark < _LEAST_CONTRAST:

@@ -36,7 +36,7 @@ class Ruling(NamedTuple):
         """Returns the start and the end of each cell, less a share of it on either side."""
         inside = self.pitch - self.thickness
         shares = np.array([margin, 1 - margin])
-        return self.lines[:-1, None] + self.thickness + inside * shares
+        return np.asarray(self.lines[:-1, None] + self.thickness + inside * shares)
 
 
 type Lattice = tuple[Ruling, Ruling]

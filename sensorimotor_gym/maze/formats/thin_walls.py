@@ -38,7 +38,7 @@ def from_thin_walls(lines: list[str], first_line: int, hints: Hints) -> Layout:
     ]
     if not set(rows[-1]) & set(_POSTS):
         raise ValueError(f"line {numbers[-1]} should be the maze's last row of posts")
-    marks = np.array(rows, f"U{meanings.shape[1]}").view("U1").reshape(meanings.shape)
+    marks: Array = np.array(rows, f"U{meanings.shape[1]}").view("U1").reshape(meanings.shape)
     is_post = np.isin(marks, list(_POSTS))
     down = _spacing((is_post | (marks == "-")).any(axis=1))
     spacing = _spacing((is_post | (marks == "|")).any(axis=0))
