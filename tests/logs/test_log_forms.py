@@ -80,6 +80,26 @@ def test_a_counter_that_restarts_is_a_break_and_shuffled_rows_are_sorted():
     assert read_log(drive(0).set_index(DATES)[::-1], "move").lines[0] == N
 
 
+def test_dates_outrank_an_index_and_a_steady_turn_is_a_reading():
+    frame = timed(drive(0), "ISO dates").assign(yaw=ROWS * 9 % 360)[::-1]
+    log = read_log(frame.assign(id=ROWS), "move")
+    assert (log.sensor_names, steps_of(log)) == (["x", "y", "yaw"], steps_without(drive(0)))
+
+
+def test_a_header_that_is_short_of_a_name_is_mended_or_refused(tmp_path):
+    rows = drive(0).to_csv(sep=" ", index=False).splitlines()
+    stamps = ["time", *DATES.astype(str)]
+    (tmp_path / "log").write_text("\n".join(map(" ".join, zip(stamps, rows, strict=True))))
+    assert steps_of(read_log(tmp_path / "log", "move")) == steps_without(drive(0))
+    (tmp_path / "log").write_text(drive(0).to_string())
+    with pytest.raises(ValueError, match="header has 3 names, but the next row has 4 cells"):
+        read_log(tmp_path / "log", "move")
+
+
+def test_an_episode_column_is_known_by_its_name():
+    assert read_log(drive(0).assign(trial=ROWS // 50), "move").episode_starts.sum() == 6
+
+
 def test_a_falling_column_is_not_taken_for_time_unasked():
     frame = drive(0).assign(volts=12 - ROWS / 100)
     assert steps_of(read_log(frame, "move")) == steps_without(frame)

@@ -1,6 +1,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -47,6 +48,23 @@ def test_thin_walls_of_any_width(grid, across, down, post):
 
 def test_the_rest_of_a_sheet_is_not_floor():
     same(",,,,,\n,x,x,x,x,\n,x,S,G,x,\n,x,x,x,x,\n,,,,,", "####\n#SG#\n####")
+
+
+def test_cells_that_are_wider_than_walls_of_one_mark():
+    grid = grid_of(5, 4, 0, gaps=True)
+    same(thin_text(grid, 3).translate(str.maketrans("+-|", "###")), as_thin(grid))
+
+
+def test_what_numpy_pandas_and_json_write(tmp_path):
+    grid = grid_of(4, 4, 0, gaps=True)
+    ones = (grid == "#").astype(int)
+    np.savetxt(tmp_path / "maze.txt", ones)
+    strings = json.dumps(block_text(grid).split("\n"), indent=1)
+    for source in (tmp_path / "maze.txt", pd.DataFrame(ones).to_csv(), strings):
+        same(source, as_blocks(grid))
+    with pytest.raises(ValueError, match="walls seem to be the zeros"):
+        read_layout(1 - ones)
+    same(1 - ones, as_blocks(grid), legend={0: "wall"})
 
 
 def test_box_drawing_characters_are_thin_walls():

@@ -42,6 +42,21 @@ def test_soft_edges_and_lossy_files(saved, grid, sizes, margin, scale, suffix):
     same(saved(picture, suffix), as_blocks(grid) if sizes[0] == sizes[1] else as_thin(grid))
 
 
+@given(height=st.integers(5, 14), width=st.integers(5, 20), size=st.sampled_from([3, 10, 16]))
+def test_an_open_room_keeps_its_size(saved, height, width, size):
+    grid = np.pad(np.full((height - 2, width - 2), "."), 1, constant_values="#")
+    grid[1 : height // 2, width // 2], grid[1, 1], grid[-2, -2] = "#SG"
+    same(saved(picture_of(grid, size, size)), as_blocks(grid))
+
+
+def test_a_frame_and_a_caption_are_not_the_maze(saved):
+    grid = grid_of(8, 8, 3, gaps=True)
+    picture = picture_of(grid, 2, 18, 30)
+    ImageDraw.Draw(picture).text((40, 205), "A maze", "black")
+    ImageDraw.Draw(picture).rectangle((0, 0, picture.width - 1, picture.height - 1), None, "black")
+    same(saved(picture), as_thin(grid))
+
+
 def test_sixteen_bit_grey_is_scaled(saved):
     grid = grid_of(5, 4, 0, gaps=True)
     is_floor = np.asarray(picture_of(grid, 4, 4).convert("L")) > 0
@@ -57,6 +72,14 @@ def test_light_walls_are_asked_about(saved, wall, corridor, margin):
     with pytest.raises(ValueError, match='"white": "wall"'):
         read_layout(path)
     same(path, (as_blocks if wall == corridor else as_thin)(grid), legend={"white": "wall"})
+
+
+def test_light_walls_may_run_into_a_light_page(saved):
+    grid, page = grid_of(8, 6, 1, gaps=True), Image.new("RGB", (640, 480), "white")
+    page.paste(picture_of(grid, 28, 28, 0, "white", "black"), (87, 58))
+    with pytest.raises(ValueError, match="seem to be light"):
+        read_layout(saved(page))
+    same(saved(page), as_blocks(grid), legend={"white": "wall"})
 
 
 def test_another_colour_and_a_drawn_solution_are_asked_about(saved):

@@ -24,6 +24,9 @@ _DATE = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{2,4}.*|.*\d:\d\d.*")
 _TIME_OF_DAY = re.compile(r"\d+(:\d\d){1,2}([.,]\d+)?")
 _MOSTLY, _MOST_RESTARTS, _FEWEST_TICKS, _SINCE_1970 = 0.9, 0.05, 5, 1e9
 _SAMPLE = 4096
+RISE, COUNT, TIME = range(3)
+_COUNTER = re.compile(r"^$|^(id|idx|row|no|#|index|step|frame|unnamed: \d+)(?![a-z])|seq")
+_CALENDAR = {"year": 0, "month": 0, "day": 86_400, "hour": 3600, "minute": 60, "second": 1}
 _MIXED: dict[str, Any] = {"format": "mixed"}
 
 
@@ -33,12 +36,12 @@ class Clock(NamedTuple):
     Attributes:
         columns: Their places.
         times: Each row's time, or NaN.
-        is_sure: Whether its name or its form says that it is a time, and not just its rising.
+        kind: TIME or COUNT if its name or its form says so, or else RISE.
     """
 
     columns: list[int]
     times: Array
-    is_sure: bool
+    kind: int
 
 
 def find_clocks(
@@ -48,21 +51,48 @@ def find_clocks(
 
     If it is lenient, the other columns will not be sensors, and so may hold anything.
     """
-    clocks: list[Clock] = []
-    for column in columns:
+    clocks = _from_calendar(table, columns)
+    for column in [n for n in columns if not (clocks and n in clocks[0].columns)]:
         cells, name = table[column], table.names[column] if table.has_header else "?"
         if cells.values.dtype.kind in "mM" or _are_dates(cells):
-            clocks.append(Clock([column], _seconds(cells), True))
+            clock = Clock([column], _seconds(cells), TIME)
+            if clocks and _TIME_OF_DAY.fullmatch(cells.sample[0]) and _are_days(clocks[-1]):
+                days = clocks.pop()
+                clock = Clock([*days.columns, column], days.times + clock.times, TIME)
+            clocks.append(clock)
         elif column == told or (cells.are_numbers if is_lenient else not cells.are_words):
             values, before = cells.numbers(), clocks[-1] if clocks else None
             if before and before.columns == [column - 1] and _are_fractions(before, values, name):
                 unit = 1000 ** np.ceil(np.log(np.nanmax(values, initial=1) + 0.5) / np.log(1000))
-                clocks[-1] = Clock([column - 1, column], before.times + values / unit, True)
+                clocks[-1] = Clock([column - 1, column], before.times + values / unit, TIME)
             elif column == told or _is_named(name, values):
-                clocks.append(Clock([column], values, True))
+                clocks.append(
+                    Clock([column], values, COUNT if _COUNTER.search(name.lower()) else TIME)
+                )
             elif ticks(values, table.has_header):
-                clocks.append(Clock([column], values, False))
-    return clocks
+                clocks.append(Clock([column], values, RISE))
+    # Beside a true clock, what rises is a position or a heading, unless it counts the rows.
+    has_true_clock = any(clock.kind > RISE for clock in clocks)
+    return [c for c in clocks if c.kind > RISE or not has_true_clock or _counts_rows(c.times)]
+
+
+def _from_calendar(table: Table, columns: list[int]) -> list[Clock]:
+    """Returns a clock whose hour, minute and so on each have a column, if there is one."""
+    names = {table.names[n].lower().removesuffix("s"): n for n in columns}
+    if not {"hour", "minute"} <= set(names):
+        return []
+    parts = {name: table[names[name]].numbers() for name in _CALENDAR if name in names}
+    seconds: Any = sum(_CALENDAR[name] * values for name, values in parts.items())
+    months = 12 * parts.get("year", 0) + parts.get("month", 0)
+    return [Clock([names[name] for name in parts], seconds + months * 31 * 86_400, TIME)]
+
+
+def _are_days(clock: Clock) -> bool:
+    return clock.kind == TIME and not np.nansum(clock.times[:_SAMPLE] % 86_400)
+
+
+def _counts_rows(values: Array) -> bool:
+    return bool((sampled_steps(values) == 1).mean() > _MOSTLY and (values < 0).sum() == 0)
 
 
 def ticks(values: Array, has_name: bool = True) -> bool:
@@ -121,7 +151,9 @@ def _seconds(cells: Cells) -> Array:
         values = values.astype(str)
         if "," in "".join(cells.sample):
             values = values.str.replace(r"(?<=\d),(?=\d)", ".", regex=True)
-        if _TIME_OF_DAY.fullmatch(cells.sample[0]):
+        if " day" in cells.sample[0]:
+            values = pd.to_timedelta(values, errors="coerce")
+        elif _TIME_OF_DAY.fullmatch(cells.sample[0]):
             parts = values.str.split(":", n=2, expand=True).apply(pd.to_numeric, errors="coerce")
             return np.asarray(parts.to_numpy(float) @ 60.0 ** np.arange(parts.shape[1])[::-1])
     readings: list[Array] = []

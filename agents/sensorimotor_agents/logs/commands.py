@@ -43,7 +43,7 @@ def read_commands(table: Table, columns: list[int], order: Array | slice, rows: 
         label = f"{table.names[column]}=" * (len(columns) > 1)
         parts.append(([label + name for name in names], taken))
     if continuous:
-        centers, codes = _grouped(np.column_stack(list(continuous.values())))
+        centers, codes = _grouped(np.stack(list(continuous.values()), axis=1))
         words = [
             [f"{table.names[n]}={x:g}" for n, x in zip(continuous, each, strict=True)]
             for each in centers
@@ -89,7 +89,7 @@ def _grouped(values: Array) -> tuple[Array, Array]:
     sample = sample.clip(*np.quantile(sample, [0.002, 0.998], axis=0))
     scale = np.where(sample.std(axis=0) > 0, sample.std(axis=0), 1)
     points = sample / scale
-    books = [vq.kmeans(points, k, 3, 1e-3, rng=k)[0] for k in range(1, _MOST_GROUPS + 1)]
+    books = [vq.kmeans(points, k, 3, 1e-2, rng=k)[0] for k in range(1, _MOST_GROUPS + 1)]
     scatter = np.array([np.square(vq.vq(points, book)[1]).mean() for book in books]) + 1e-9
     elbows = np.flatnonzero(scatter[:-1] > _ELBOW * scatter[1:]) + 1
     enough = min(int((scatter > _LEFT_OVER * scatter[0]).sum()), _USUAL_GROUPS - 1)

@@ -13,7 +13,10 @@ NUMBER = re.compile(r"[+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d+)?")
 COMMENT = "# "
 VALUE_WORDS = (
     {"true": 1.0, "false": 0.0}
-    | dict.fromkeys(["", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-", "?"], math.nan)
+    | dict.fromkeys(
+        ["", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-", "?", "-nan(ind)", "#div/0!"],
+        math.nan,
+    )
     | {sign + word: float(sign + word) for sign in ("", "+", "-") for word in ("inf", "infinity")}
 )
 """What else may stand among numbers, in lower case."""
@@ -61,9 +64,11 @@ def find_dialect(lines: list[str]) -> Dialect:
         for n, cells in enumerate(columns)
         if 2 * len(set(cells)) < len(cells) and not _most(map(_is_value, cells))
     )
+    if width > 2 and rows[first] == tuple(map(str, range(width))):  # pandas numbers its columns.
+        return Dialect(separator, commas, (), width, widest, first + 1, words)
     if _has_header(values[:20], width):
-        width = max(width, len(rows[first]))
-        return Dialect(separator, commas, rows[first], width, widest, first + 1, words)
+        header = _over_columns(rows[first], values[1], lines[first], separator)
+        return Dialect(separator, commas, header, max(width, len(header)), widest, first + 1, words)
     # NumPy's savetxt writes the header as a comment.
     above = lines[first - 1] if first else ""
     header = _cells(above.removeprefix(COMMENT), separator)
@@ -90,6 +95,21 @@ def _has_header(rows: list[tuple[str, ...]], width: int) -> bool:
         if top and _most(_is_value(row[n]) for row in rows[1:] if any(row[n : n + 1]))
     ]
     return _most(not _is_value(top) for top in tops)
+
+
+def _over_columns(
+    header: tuple[str, ...], row: tuple[str, ...], line: str, separator: str
+) -> tuple[str, ...]:
+    """Returns a name for each column. Between spaces, a date and its time have shared one."""
+    for n, cell in enumerate(row[1:] if separator == " " and len(header) < len(row) else ()):
+        if re.match(r"\d+:\d\d", cell):
+            header = (*header[:n], "date", *header[n:])
+    if len(row) > (len(header) if separator == " " else line.count(separator) + 1):
+        raise csv.Error(
+            f"the header has {len(header)} names, but the next row has {len(row)} cells; "
+            "give each column a name"
+        )
+    return header
 
 
 def _is_value(cell: str) -> bool:

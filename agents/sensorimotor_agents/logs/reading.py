@@ -12,6 +12,8 @@ from sensorimotor_agents.logs.table import FEWEST_ROWS, Column, Source, Table
 from sensorimotor_agents.logs.timeline import breaks_in, main_clock, order_of
 from sensorimotor_gym.arrays import Array
 
+_EPISODE_NAMES = "episode", "trial", "run"
+
 
 class Log(NamedTuple):
     """A log as arrays, with a row for each step, from the oldest.
@@ -56,7 +58,8 @@ def read_log(
         path: A text table, with or without a header, or a DataFrame.
         action: The column or columns of commands, if any. They may be words or any numbers.
         sensors: The columns of readings. By default all others, but for times and text.
-        episode: A column whose value changes when a new episode begins.
+        episode: A column whose value changes when a new episode begins. By default it is one
+            that is called episode, trial or run.
         state: A column with the true state, for purity.
         time: The column of times, where that cannot be seen.
     """
@@ -66,6 +69,9 @@ def read_log(
         None if each is None else table.find(each) for each in (episode, state, time)
     )
     named = table.find_all(sensors) if sensors else []
+    if run is None:
+        is_run = (n for n, name in enumerate(table.names) if name.lower() in _EPISODE_NAMES)
+        run = next((n for n in is_run if n not in (*motors, *named, truth, told)), None)
     roles = {*motors, run, truth}
     if roles.union([told]).intersection(named):
         raise ValueError("name the sensors: at least one column, and none that has another role")
@@ -74,7 +80,7 @@ def read_log(
     timers = [n for clock in clocks for n in clock.columns]
     notes = [f"{_the(table, timers)} the time or a count, and no sensor."] * bool(timers)
     columns = named or _sensors_among(table, [n for n in others if n not in timers], notes)
-    if not (named or clocks or columns[0] or not ticks(-table[0].numbers())):
+    if not (named or clocks or columns[0]) and _runs_down_to_zero(table[0].numbers()):
         raise ValueError(
             f"{table[0].title} falls at every row. If it is the time, and the newest row is first, "
             "pass time=1; if it is a reading, name the sensors"
@@ -115,6 +121,10 @@ def read_log(
     )
 
 
+def _runs_down_to_zero(values: Array) -> bool:
+    return ticks(-values) and 20 * abs(np.nanmin(values)) < np.nanmax(values)
+
+
 def _sensors_among(table: Table, columns: list[int], notes: list[str]) -> list[int]:
     text = [n for n in columns if table[n].are_words]
     empty = [n for n in columns if n not in text and not np.isfinite(table[n].numbers()).any()]
@@ -122,7 +132,7 @@ def _sensors_among(table: Table, columns: list[int], notes: list[str]) -> list[i
         notes += [f"{_the(table, left)} {what}, so that is left out."] * bool(left)
     sensors = sorted(set(columns) - {*text, *empty})
     if not sensors:
-        raise ValueError("name the sensors: at least one column, and none that has another role")
+        raise ValueError(" ".join(["no column is left for the sensors.", *notes]))
     return sensors
 
 
@@ -164,6 +174,11 @@ def _whole_steps(
     starts[1:] |= ~(is_whole & has_action)[:-1]
     if is_whole.sum() < FEWEST_ROWS - 1:
         raise ValueError(f"only {_steps(is_whole.sum())} of the log had every reading")
+    if starts[is_whole].mean() > 0.9:
+        raise ValueError(
+            "hardly any step follows on from another, so there is nothing to link; put each "
+            "episode's rows together, in the order of time"
+        )
     if count := np.count_nonzero(~is_whole):
         notes.append(f"A reading is missing at {_steps(count)}, which the map leaves out.")
     if count := np.count_nonzero((is_whole & ~has_action)[:-1]):

@@ -31,8 +31,8 @@ class Table:
     """
 
     def __init__(self, source: Source) -> None:
-        if isinstance(source, pd.DataFrame):
-            (dialect, cells), name = _from_frame(source), "the DataFrame"
+        if isinstance(source, pd.DataFrame | np.ndarray):
+            (dialect, cells), name = _from_frame(pd.DataFrame(source)), "the DataFrame"
         else:
             (dialect, cells), name = parse(Path(source)), str(source)
         header, width = dialect.header, dialect.width
@@ -101,6 +101,11 @@ def _from_frame(frame: pd.DataFrame) -> tuple[Dialect, pd.DataFrame]:
     if any(frame.index.names) or frame.index.dtype.kind in "mM":
         index = frame.index.to_frame().rename(columns={0: "time"})
         frame = pd.concat([frame.reset_index(drop=True), index.reset_index(drop=True)], axis=1)
+    for name, top in frame.iloc[:1].items():
+        if len(top) and not pd.api.types.is_scalar(top.iloc[0]):
+            raise ValueError(
+                f"the cells of column {name!r} hold several values; give each a column"
+            )
     header, width = tuple(map(str, frame.columns)), frame.shape[1]
     is_named = not isinstance(frame.columns, pd.RangeIndex)
     cells = frame.set_axis(range(width), axis=1).set_axis(range(1, len(frame) + 1))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sensorimotor_agents.logs.clocks import Clock, sampled_steps
+from sensorimotor_agents.logs.clocks import RISE, TIME, Clock, sampled_steps
 from sensorimotor_gym.arrays import Array
 
 _SAMPLE = 20_000
@@ -11,22 +11,27 @@ _ONE_WAY = 0.5
 
 
 def main_clock(clocks: list[Clock]) -> Clock | None:
-    """Returns the clock that tells most rows apart, among the surest that run one way."""
+    """Returns the clock that tells most rows apart, among those that are most surely times."""
 
-    def merit(clock: Clock) -> tuple[bool, bool, int]:
+    def merit(clock: Clock) -> tuple[bool, int, int]:
         times = clock.times[:_SAMPLE]
         distinct = len(np.unique(times[np.isfinite(times)]))
-        return abs(_direction(clock)) > _ONE_WAY, clock.is_sure, distinct
+        return distinct > 1, clock.kind, distinct
 
     return max(clocks, key=merit, default=None)
 
 
 def order_of(clock: Clock | None, rows: int) -> tuple[Array | slice, str]:
     """Returns the rows from the oldest, and a sentence if that is not how they stand."""
-    direction = _direction(clock) if clock and clock.is_sure else 1
+    direction = _direction(clock) if clock and clock.kind > RISE else 1
     if direction < -_ONE_WAY:
         return slice(None, None, -1), "The rows run newest first, so they were read from the last."
-    if clock and direction < _ONE_WAY and len(np.unique(clock.times)) == rows:
+    if (
+        clock
+        and clock.kind == TIME
+        and direction < _ONE_WAY
+        and len(np.unique(clock.times)) == rows
+    ):
         return np.argsort(clock.times), "The rows were out of order, so they were sorted by time."
     return slice(None), ""
 

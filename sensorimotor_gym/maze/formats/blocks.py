@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from sensorimotor_gym.arrays import Array
-from sensorimotor_gym.maze.formats.grids import from_blocks, gaps_in, with_ends_in_gaps
+from sensorimotor_gym.maze.formats.grids import from_blocks, from_spread, gaps_in, with_ends_in_gaps
 from sensorimotor_gym.maze.formats.hints import FLOOR, WALL, Hints
 from sensorimotor_gym.maze.formats.marks import CELLS, TEXT, WALLS, meanings_of
 from sensorimotor_gym.maze.layout import Layout, check_size
@@ -34,6 +34,12 @@ def from_characters(lines: list[str], first_line: int, hints: Hints) -> Layout:
         # Beyond an outer wall, spaces are an editor's leavings and not floor.
         inner = meanings_of(trimmed, TEXT, hints.legend, numbers)
         grid = grid if gaps_in(inner) is None else inner
+    is_solid = (grid == WALL).mean(axis=1) > 0.75
+    for y in range(3, len(grid) - 3):
+        if not trimmed[y] and is_solid[[0, y - 1, -1]].all():
+            raise ValueError(f"line {numbers[y]} is empty, as between two mazes; keep one a file")
+    if not hints.cell_size and (spread := _as_spread(grid)) is not None:
+        return from_spread(with_ends_in_gaps(spread) if hints.wants_ends else spread)
     return _layout_of(grid, hints)
 
 
@@ -41,9 +47,16 @@ def from_cells(lines: list[str], separator: str, first_line: int, hints: Hints) 
     """Reads a spreadsheet's cells."""
     check_size(sum(map(bool, lines)), 1)
     try:
-        rows = [list(map(plain, row)) for row in csv.reader(lines, delimiter=separator)]
+        rows = [
+            list(map(plain, row))
+            for row in csv.reader(lines, delimiter=separator, skipinitialspace=True)
+        ]
     except csv.Error as error:
         raise ValueError(f"the layout cannot be read as a table: {error}") from None
+    if len(rows[0]) > 3 and rows[0][1:] == list(map(str, range(len(rows[0]) - 1))):
+        rows, first_line = [row[1:] for row in rows[1:]], first_line + 1  # The labels of pandas.
+    elif len(rows[0]) > 4 and rows[0] == list(map(str, range(len(rows[0])))):
+        rows, first_line = rows[1:], first_line + 1
     # A row of blank cells is floor, but not where floor is written as 0; nor is an empty line.
     has_zeros = any("0" in row for row in rows)
     kept = {
@@ -97,13 +110,34 @@ def _pitch(lines: list[str], hints: Hints) -> int:
             if set(marks) & floors or (is_walled and not set(marks) <= walls):
                 return pitch
     flags = [[mark in walls for mark in line.ljust(width)] for line in lines[:100]]
-    is_doubled = all(row[::2] == row[1::2] for row in flags) and width > 4
-    return 2 if is_doubled and sum(flags[0]) > width / 2 and flags[:1] != flags[1:2] else 1
+    if top > width / 2 and flags[:1] != flags[1:2]:
+        for pitch in (3, 2):
+            is_repeated = all(row[::pitch] == row[n::pitch] for row in flags for n in range(pitch))
+            if is_repeated and width > 2 * pitch:
+                return pitch
+    return 1
+
+
+def _as_spread(grid: Array) -> Array | None:
+    """Returns the spread grid of a maze whose cells are wider than its walls of one mark."""
+    is_wall = grid == WALL
+    for pitch in range(3, _MOST_SPACING + 1):
+        if (
+            grid.shape[1] % pitch == len(grid) % 2 == 1
+            and min(len(grid) / 2, grid.shape[1] / pitch) > 3
+        ):
+            cells = grid[:, :-1].reshape(len(grid), -1, pitch)[:, :, 1:]
+            is_even = ((cells == WALL).all(axis=2) == (cells == WALL).any(axis=2)).all()
+            if is_even and is_wall[::2, ::pitch].all() and not (cells[1::2] == WALL).any():
+                spread = grid[:, ::pitch].repeat(2, axis=1)[:, :-1]
+                spread[:, 1::2] = np.sort(cells)[:, :, -1]  # An end sorts after floor.
+                return spread
+    return None
 
 
 @functools.lru_cache(maxsize=256)
 def _one_mark(cell: str) -> str:
     """Returns the mark of a cell such as '##', 'S ' or '.G'."""
     marks = set(cell) - {" "}
-    marks = marks - {"."} or marks
+    marks = marks - set(".░") or marks
     return marks.pop() if len(marks) == 1 else cell.strip()

@@ -17,6 +17,7 @@ HUES = "red", "yellow", "green", "cyan", "blue", "magenta"
 USUAL_MARKS = {"green": START, "red": GOAL}
 _HUE_ENDS = [20, 50, 118, 138, 190, 235]
 """Where each hue ends, on Pillow's circle of 256."""
+_PASTEL = 160
 _LEAST_VALUE = 96
 """A JPEG tints the black beside a mark, but leaves it darker than this."""
 _LEAST_CHROMA, _LEAST_CONTRAST, _LEAST_SHARE, _TOLERANCE = 60, 40, 0.002, 8
@@ -96,6 +97,9 @@ def _marks_of(picture: Image.Image, light: Array) -> dict[str, Array]:
     value = np.maximum(np.maximum(red, green), blue)
     chroma = value - np.minimum(np.minimum(red, green), blue)
     is_colored = (chroma > _LEAST_CHROMA) & (value > _LEAST_VALUE)
+    is_pale = (chroma > _LEAST_CHROMA / 3) & (light > _PASTEL) & ~is_colored
+    if is_pale.any() and (picture.getcolors(16) or _is_patchy(is_pale)):  # Else it is a fringe.
+        is_colored |= is_pale
     if not is_colored.any():
         return {}
     hues = np.searchsorted(_HUE_ENDS, np.arange(256)).astype(np.uint8) % len(HUES)

@@ -4,6 +4,7 @@ In a *spread* grid the cells lie at odd rows and columns, with their sides and t
 """
 
 import numpy as np
+lazy from scipy import ndimage
 
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.maze.formats.hints import EITHER_END, FLOOR, GOAL, START, WALL
@@ -54,6 +55,17 @@ def gaps_in(grid: Array) -> list[tuple[Array, Array]] | None:
     is_sideways = {int(x[run[0]]) for run in runs} == {0, width - 1}
     runs.sort(key=lambda run: (x[run[0]] if is_sideways else y[run].min(), x[run].min()))
     return [(y[run], x[run]) for run in runs]
+
+
+def is_maze(grid: Array) -> bool:
+    """Says whether it has one floor with walls on it, in an outer wall with at most two gaps."""
+    gaps, inner = gaps_in(grid), grid[1:-1, 1:-1]
+    if gaps is None or len(gaps) > 2 or min(inner.shape) < 3 or gaps_in(inner) is not None:
+        return False
+    if not 0.4 < (inner != WALL).mean() < 0.95:
+        return False
+    areas = np.bincount(ndimage.label(inner != WALL)[0].ravel())[1:]
+    return bool(areas.max() > 0.95 * areas.sum())
 
 
 def with_ends_in_gaps(grid: Array) -> Array:

@@ -34,6 +34,9 @@ class Hints(NamedTuple):
             spelling(mark): MEANINGS[check_choice(f"legend[{mark!r}]", word, list(MEANINGS))]
             for mark, word in (legend or {}).items()
         }
+        for one, other in ("01", "10"):  # Naming one of the two digits settles the other.
+            if meanings.get(one) in (WALL, FLOOR):
+                meanings.setdefault(other, FLOOR if meanings[one] == WALL else WALL)
         size = None if cell_size is None else check_number("cell_size", cell_size, 1)
         return cls(meanings, size, wants_ends)
 

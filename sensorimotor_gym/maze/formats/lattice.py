@@ -1,5 +1,6 @@
 """Finds the lattice that a picture's walls lie on, from where their edges are."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -43,6 +44,17 @@ type Lattice = tuple[Ruling, Ruling]
 """The rulings down and across."""
 
 
+def exact_lattice(walls: Array) -> Lattice:
+    """Returns the coarsest lattice of whole pixels that every edge lies on."""
+    sizes = [
+        math.gcd(len(each), *(np.flatnonzero((each[1:] != each[:-1]).any(axis=1)) + 1).tolist())
+        for each in (walls, walls.T)
+    ]
+    sizes = [min(sizes)] * 2 if max(sizes) % min(sizes) == 0 else sizes
+    down, across = (Ruling(0, n, side // n, 0) for n, side in zip(sizes, walls.shape, strict=True))
+    return down, across
+
+
 def block_lattice(walls: Array, cell_size: float | None) -> Lattice | None:
     """Returns the coarsest lattice whose cells are each all wall or all floor."""
     return _fitted(walls, [(0.0, float(side)) for side in walls.shape], 0.0, cell_size)
@@ -65,13 +77,18 @@ def wall_thickness(walls: Array) -> float:
     """Returns the usual thickness of the inner walls or, with none, of the outer one."""
     lengths, outer = [], []
     for each in (walls, walls.T):
-        rows = each[:: len(each) // 512 + 1]
-        begins, ends = np.nonzero(np.diff(rows, prepend=False, append=False))[1].reshape(-1, 2).T
-        is_inner = (begins > 0) & (ends < each.shape[1])
-        lengths.append((ends - begins)[is_inner])
-        outer.append(ends - begins)
+        found, is_inner = run_lengths(each)
+        lengths.append(found[is_inner])
+        outer.append(found)
     runs = np.concatenate(lengths if any(map(len, lengths)) else outer)
     return float(runs[runs <= 1.5 * np.quantile(runs, 0.3) + 0.5].mean()) if len(runs) else 0.0
+
+
+def run_lengths(flags: Array) -> tuple[Array, Array]:
+    """Returns the length of each run in some of the rows, and whether it is off the edge."""
+    rows = flags[:: len(flags) // 512 + 1]
+    begins, ends = np.nonzero(np.diff(rows, prepend=False, append=False))[1].reshape(-1, 2).T
+    return ends - begins, (begins > 0) & (ends < flags.shape[1])
 
 
 def means(values: Array, rows: Array, columns: Array) -> Array:
@@ -128,11 +145,16 @@ def _rulings(
     finest = min(int(span / max(2, thickness + 1)), MAX_SIDE)
     numbers = [round(span / cell_size)] if cell_size else range(1, finest + 1)
     allowed = (_MOST_STRAYS_IF_TOLD if cell_size else _MOST_STRAYS) * weights.sum()
-    found = []
+    found: list[tuple[Ruling, float]] = []
     for cells in filter(lambda n: n > 0, numbers):
         pitch = span / cells
         slack = min(1.1 + (pitch - thickness) / 12, (pitch - thickness) / 3.5)
         beyond = (edges - start + slack) % pitch - 2 * slack - thickness
         if weights[beyond > 0].sum() <= allowed:
-            found.append(Ruling(start, pitch, cells, thickness))
-    return found
+            misses = np.abs((edges - start - thickness / 2 + pitch / 2) % pitch - pitch / 2)
+            miss = weights @ np.maximum(misses - thickness / 2, 0) / max(weights.sum(), 1)
+            # With few edges a ruling may nearly fit by chance, and one a little finer fit well.
+            if found and cells < 2 * found[-1][0].cells and 2 * miss + 0.3 < found[-1][1]:
+                found.pop()
+            found.append((Ruling(start, pitch, cells, thickness), miss))
+    return [ruling for ruling, _ in found]

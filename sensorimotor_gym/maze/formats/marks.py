@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sensorimotor_gym.arrays import Array
+from sensorimotor_gym.maze.formats.grids import is_maze
 from sensorimotor_gym.maze.formats.hints import EITHER_END, FLOOR, GOAL, START, WALL
 from sensorimotor_gym.maze.layout import check_size
 
@@ -62,7 +63,16 @@ def meanings_of(
         grid[y, : len(row)] = meanings
     if marks is not MOVING_AI:
         _check_agreement({mark.upper() for mark in found} - set(named), marks, named.values())
+    if {"0", "1"} <= found and "0" not in legend and _is_inverted(grid):
+        raise ValueError(
+            "the walls seem to be the zeros, though they are mostly the ones; say which, with "
+            "legend={0: 'wall'} or legend={1: 'wall'}"
+        )
     return grid
+
+
+def _is_inverted(grid: Array) -> bool:
+    return min(grid.shape) > 6 and is_maze(np.where(grid == FLOOR, WALL, FLOOR))
 
 
 def unknown_mark(mark: str, line: int, column: int, words: str) -> ValueError:
@@ -83,7 +93,7 @@ def _check_agreement(found: set[str], marks: Marks, named: Collection[str]) -> N
         if len(rivals) > 1:
             raise ValueError(
                 f"both {rivals[0]!r} and {rivals[1]!r} may mark a {word}; say what one is, as in "
-                f"legend={{{rivals[1]!r}: '{word}'}}, or 'wall', 'floor', 'start' or 'goal'"
+                f"legend={{{rivals[1]!r}: 'floor'}}, or 'wall', 'start' or 'goal'"
             )
     for mark in sorted(found & set(_PARTNERS)):
         partner = _PARTNERS[mark]

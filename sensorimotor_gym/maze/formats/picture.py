@@ -6,9 +6,10 @@ import numpy as np
 
 from sensorimotor_gym.arrays import Array
 from sensorimotor_gym.maze.formats.colors import USUAL_MARKS, Colors, read_colors
-from sensorimotor_gym.maze.formats.grids import from_blocks, from_spread, with_ends_in_gaps
+from sensorimotor_gym.maze.formats.cropping import box_of
+from sensorimotor_gym.maze.formats.grids import from_blocks, from_spread, gaps_in, with_ends_in_gaps
 from sensorimotor_gym.maze.formats.hints import FLOOR, GOAL, MEANINGS, START, WALL, Hints
-from sensorimotor_gym.maze.formats.scanning import Reading, is_sound, scan
+from sensorimotor_gym.maze.formats.scanning import Reading, is_sound, scan, scan_floor
 from sensorimotor_gym.maze.layout import Layout
 
 _MOST_MARKED = 9
@@ -21,12 +22,19 @@ def from_picture(path: Path, hints: Hints) -> Layout:
     is_plain = ~np.any([colors.unknown, *colors.marks.values()], axis=0)
     ink = (1 - colors.ink) * is_plain if is_inverted else colors.ink
     for name, pixels in colors.marks.items():
-        ink = np.maximum(ink, pixels) if legend.get(name) == WALL else ink
+        if legend.get(name) == WALL:  # If it goes round all else, it is the only wall.
+            is_outer = box_of(pixels) == box_of(pixels | (ink > 0.5))
+            ink = np.maximum(ink * (not is_outer), pixels)
     reading = scan(ink, colors.unknown, hints.cell_size)
+    if is_inverted and not is_sound(reading):
+        reading = scan_floor(ink, hints.cell_size) or reading
     is_told = "white" in legend or "black" in legend or colors.unknown.any()
     if not (is_told or is_sound(reading)):
-        other = scan((1 - ink) * is_plain, colors.unknown, hints.cell_size)
-        if is_sound(other):
+        light = (1 - ink) * is_plain
+        is_light = is_sound(scan(light, colors.unknown, hints.cell_size))
+        gaps = gaps_in(reading.grid) if reading else None
+        is_open = reading is None or (any(reading.corner) and (gaps is None or len(gaps) > 2))
+        if is_light or (is_open and is_sound(scan_floor(light, None))):
             raise ValueError(
                 f"the walls of {path} seem to be light, though they are mostly drawn dark; say "
                 'which, with legend={"white": "wall"} or legend={"black": "wall"}'

@@ -4,16 +4,18 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-lazy from scipy import ndimage
 
 from sensorimotor_gym.arrays import Array
-from sensorimotor_gym.maze.formats.grids import gaps_in
+from sensorimotor_gym.maze.formats.cropping import box_of, walled_box
+from sensorimotor_gym.maze.formats.grids import is_maze
 from sensorimotor_gym.maze.formats.hints import FLOOR, WALL
 from sensorimotor_gym.maze.formats.lattice import (
     Lattice,
     Ruling,
     block_lattice,
+    exact_lattice,
     means,
+    run_lengths,
     thin_lattice,
     wall_thickness,
 )
@@ -23,7 +25,7 @@ _FAINT = 0.3
 """A thin line that falls between two pixels is no darker than a half."""
 _THICKEST_THIN, _THICKEST_BLOCK = 0.44, 0.56
 """Walls whose share of the pitch is between these are as wide as the corridors."""
-_SMALL = 64
+_SMALL, _FEWEST_THIN_WALLS = 64, 8
 
 
 class Reading(NamedTuple):
@@ -44,9 +46,11 @@ class Reading(NamedTuple):
 
 def scan(ink: Array, unknown: Array, cell_size: float | None) -> Reading | None:
     """Tries the maze without its margin, and the whole picture."""
+    if min(ink.shape) > _SMALL and _is_cut_off(ink) and cell_size != 1:
+        ink, unknown = np.pad(ink, (0, 1), constant_values=1), np.pad(unknown, (0, 1))
     solid = np.maximum(ink, unknown)
     whole = np.s_[0 : len(ink)], np.s_[0 : ink.shape[1]]
-    box = _box_of(~unknown, 0) if unknown.any() else _walled_box(ink > _FAINT)
+    box = box_of(~unknown) if unknown.any() else walled_box(ink > _FAINT)
     is_bare = box and (ink[box] > 0.5).sum() >= 0.999 * (ink > 0.5).sum()
     found = []
     for part in filter(None, [] if cell_size == 1 else [box] if is_bare else [whole, box]):
@@ -61,45 +65,58 @@ def scan(ink: Array, unknown: Array, cell_size: float | None) -> Reading | None:
     return plan._replace(corner=(part[0].start, part[1].start))
 
 
-def _box_of(pixels: Array, share: float) -> tuple[slice, slice] | None:
-    """Returns the box of the rows and columns that are more than a share as full as the fullest."""
-    sums = [pixels.sum(axis=axis) for axis in (1, 0)]
-    rows, columns = (np.flatnonzero(each > share * each.max()) for each in sums)
-    return np.s_[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1] if len(rows) else None
-
-
-def _walled_box(walls: Array) -> tuple[slice, slice] | None:
-    """Returns the box of an outer wall, without any margin or caption round it."""
-    box = _box_of(walls, 0.45)
-    if box is None:
-        return None
-    inner = walls[box]
-    depth = 1 + (max(inner.shape) > _SMALL / 2)
-    sides = [each[:depth].any(axis=0) for each in (inner, inner[::-1], inner.T, inner.T[::-1])]
-    is_walled = np.concatenate(sides).mean() > 0.8 and inner.sum() > 0.6 * walls.sum()
-    return box if is_walled and min(inner.shape) > 4 and not inner.all() else None
+def _is_cut_off(ink: Array) -> bool:
+    """Says whether the last lines fell just beyond the picture, as they easily do in drawing."""
+    near, far = ([ink[n].mean(), ink[:, n].mean()] for n in (0, -1))
+    return bool(min(near) > 0.7 and 0 < max(far) < 0.15)
 
 
 def _as_lattice(ink: Array, is_walled: bool, cell_size: float | None) -> Reading | None:
     thin = _as_thin(ink, cell_size) if is_walled else None
-    share = wall_thickness(ink > 0.5) / thin.lattice[0].pitch if thin else 0.0
-    if thin and (cell_size or not _THICKEST_THIN < share < _THICKEST_BLOCK):
-        return thin
-    if lattice := block_lattice(ink > 0.5, cell_size):
-        shares = means(ink, *(ruling.middles(0.25) for ruling in lattice))
-        # Lines that are thinner than the slack of the fit lie on a lattice, too.
-        areas = (shares > 0.5).mean(), ink.mean()
-        is_pure = (np.abs(shares - 0.5) > 0.2).all() and abs(areas[0] - areas[1]) <= 0.2 * areas[1]
-        # In a small picture a lattice that is only nearly right is chance.
-        is_exact = max(ink.shape) > _SMALL / 2 or (
-            all(ruling.pitch.is_integer() for ruling in lattice) and np.isclose(*areas, atol=0.002)
-        )
-        if is_pure and (cell_size or (is_exact and shares.size > 8 and areas[0])):
-            return Reading(np.where(shares > 0.5, WALL, FLOOR), False, lattice)
-    if thin is None:
+    if thin and not cell_size and (exact := _exact(ink)):
+        sizes = np.array([[each.pitch, each.thickness] for each in thin.lattice])
+        thin = None if (sizes % [[exact[0].pitch], [exact[1].pitch]]).any() else thin
+    if thin is None or cell_size:
+        return thin or _as_blocks(ink, cell_size)
+    # A few walls in a room lie on some coarse lattice by chance.
+    is_wall, pitch = thin.grid[1:-1, 1:-1] == WALL, thin.lattice[0].pitch
+    count = is_wall[1::2, ::2].sum() + is_wall[::2, 1::2].sum()
+    is_sure = count >= _FEWEST_THIN_WALLS / (1 + (min(is_wall.shape) > 3))
+    if not is_sure and (blocks := _as_blocks(ink, None)):
+        return blocks
+    if _THICKEST_THIN < wall_thickness(ink > 0.5) / pitch < _THICKEST_BLOCK:
+        down, across = (Ruling(r.origin, r.pitch / 2, 2 * r.cells + 1, 0) for r in thin.lattice)
+        return _as_blocks(ink, pitch / 2) or Reading(thin.grid, False, (down, across))
+    return thin
+
+
+def _as_blocks(ink: Array, cell_size: float | None) -> Reading | None:
+    lattice = (None if cell_size else _exact(ink)) or block_lattice(ink > 0.5, cell_size)
+    if lattice is None:
         return None
-    down, across = (Ruling(r.origin, r.pitch / 2, 2 * r.cells + 1, 0) for r in thin.lattice)
-    return Reading(thin.grid, False, (down, across))
+    shares = means(ink, *(ruling.middles(0.25) for ruling in lattice))
+    # Lines that are thinner than the slack of the fit lie on a lattice, too.
+    areas = (shares > 0.5).mean(), ink.mean()
+    is_pure = (np.abs(shares - 0.5) > 0.2).all() and abs(areas[0] - areas[1]) <= 0.2 * areas[1]
+    # Any picture nearly fits a lattice that is far finer than all that it shows.
+    is_shown = (
+        shares.size > 8 and areas[0] and min(map(_narrowest, (shares > 0.5, shares < 0.5))) < 3
+    )
+    if is_pure and (cell_size or is_shown):
+        return Reading(np.where(shares > 0.5, WALL, FLOOR), False, lattice)
+    return None
+
+
+def _exact(ink: Array) -> Lattice | None:
+    """Returns the lattice of a crisp picture that is tiny, or is enlarged by a whole number."""
+    if ((ink > 0.02) & (ink < 0.98)).any():
+        return None
+    lattice = exact_lattice(ink > 0.5)
+    return lattice if lattice[0].pitch > 1 or max(ink.shape) <= _SMALL / 2 else None
+
+
+def _narrowest(cells: Array) -> int:
+    return min(int(run_lengths(each)[0].min(initial=len(each))) for each in (cells, cells.T))
 
 
 def _as_thin(ink: Array, cell_size: float | None) -> Reading | None:
@@ -124,8 +141,9 @@ def _as_thin(ink: Array, cell_size: float | None) -> Reading | None:
     grid[1::2, 1::2] = FLOOR
     grid[::2, 1::2] = np.where(level > _FAINT * usual, WALL, FLOOR)
     grid[1::2, ::2] = np.where(upright > _FAINT * usual, WALL, FLOOR)
-    # Soft edges may fit only a lattice that is finer than the walls'.
-    used = (np.flatnonzero((each[::2, 1::2] == WALL).any(axis=1)) for each in (grid, grid.T))
+    # Soft edges, or letters in the cells, may fit only a lattice that is finer than the walls'.
+    counts = [(each[::2, 1::2] == WALL).mean(axis=1) for each in (grid, grid.T)]
+    used = (np.flatnonzero(each > each[1:-1].max(initial=0) / 4) for each in counts)
     step = 1 if cell_size else math.gcd(*np.concatenate([*used]).tolist())
     return _as_thin(ink, step * down.pitch) if step > 1 else Reading(grid, True, lattice)
 
@@ -156,14 +174,25 @@ def _as_plan(ink: Array, unknown: Array, cell_size: float) -> Reading:
 
 
 def is_sound(reading: Reading | None) -> bool:
-    """Says whether it has one floor with walls on it, in an outer wall with at most two gaps."""
-    if reading is None or (gaps := gaps_in(reading.grid)) is None or len(gaps) > 2:
+    """Says whether it looks like a maze, whose walls are no wider than its corridors."""
+    if reading is None:
         return False
-    if min(reading.grid.shape) < 5:
-        return False
-    down, inner = reading.lattice[0], reading.grid[1:-1, 1:-1]
+    down = reading.lattice[0]
     is_bulky = down.thickness > _THICKEST_BLOCK * down.pitch or down.origin > 1.5 * down.thickness
-    if is_bulky or gaps_in(inner) is not None or not 0.4 < (inner == FLOOR).mean() < 0.95:
-        return False
-    areas = np.bincount(ndimage.label(inner == FLOOR)[0].ravel())[1:]
-    return bool(areas.max() > 0.95 * areas.sum())
+    return not is_bulky and is_maze(reading.grid)
+
+
+def scan_floor(ink: Array, cell_size: float | None) -> Reading | None:
+    """Reads blocks whose outer wall runs into a margin of its own colour."""
+    box = box_of(ink < 0.5)
+    found = _as_blocks(ink[box], cell_size) if box else None
+    if box is None or found is None:
+        return None
+    sides = found.grid[0], found.grid[-1], found.grid[:, 0], found.grid[:, -1]
+    added = np.reshape([int((side == FLOOR).mean() > 0.5) for side in sides], (2, 2))
+    down, across = (
+        Ruling(-more[0] * each.pitch, each.pitch, each.cells + more.sum(), 0)
+        for each, more in zip(found.lattice, added, strict=True)
+    )
+    grid = np.pad(found.grid, added, constant_values=WALL)
+    return Reading(grid, False, (down, across), (box[0].start, box[1].start))

@@ -13,6 +13,8 @@ from sensorimotor_gym.separators import SEPARATOR_HINT, find_separator
 
 MAX_CHARACTERS = 10 * MAX_SIDE**2
 _SIZE = re.compile(r"\s*(\d{1,9})(?:[\s,;xX×]+(\d{1,9}))?[\s,;]*")
+_QUOTED_ROW = re.compile(r"""(?m)^[ \t\[]*+(["'])([^"'\n]{3,})\1[ ,\]]*\r?$""")
+_DECIMALS = re.compile(r"\s*+\d\.0+(e\+00)? +\d\.0")
 _LONGEST_TITLE = 1000
 _COUNTS = (0, 1), (1, 2), (2, 1)
 """What is taken from a side, and what it is then divided by, in each way of counting it."""
@@ -23,8 +25,11 @@ def from_text(text: str, hints: Hints) -> Layout:
     if len(text) > MAX_CHARACTERS:
         raise ValueError(f"the text is too long for a maze of at most {MAX_SIDE} cells a side")
     lines = re.split(r"\r\n|\r|\n", text.removeprefix("\ufeff").replace("\ufe0f", ""))
+    lines = ["" if line.startswith("```") else line for line in lines]
+    if len(quoted := _QUOTED_ROW.findall(text) if "[" in text else []) > 2:
+        lines = [row for _, row in quoted]
     blanks = " \xa0" if "\t" in text.strip() else None
-    while lines and not lines[-1].strip(blanks):
+    while lines and (not lines[-1].strip(blanks) or _is_key(lines, hints.legend)):
         lines.pop()
     if layout := other_tools.recognise(lines, hints):
         return layout
@@ -36,6 +41,8 @@ def from_text(text: str, hints: Hints) -> Layout:
         layout = from_thin_walls(body, first + 1, hints)
     elif separator := find_separator(body, [s for s in ";,\t" if s not in hints.legend]):
         layout = from_cells(body, separator, first + 1, hints)
+    elif _DECIMALS.match(body[0]):
+        layout = from_cells([line.strip() for line in body], " ", first + 1, hints)
     else:
         layout = from_characters(body, first + 1, hints)
     _check_stated_size(sizes, *layout.floor.shape)
@@ -55,6 +62,11 @@ def _heading(lines: list[str], legend: Mapping[str, str]) -> tuple[int, list[int
             return number, sizes
         after_words = (is_words and not SEPARATOR_HINT.fullmatch(line.strip())) or padding
     return min(len(lines), _LONGEST_TITLE), sizes
+
+
+def _is_key(lines: list[str], legend: Mapping[str, str]) -> bool:
+    """Says whether the last line is words under a maze, and set off from it."""
+    return len(lines) > 3 and not lines[-2].strip() and _is_title(lines[-1], legend)
 
 
 def _size_in(line: str, below: str, legend: Mapping[str, str]) -> list[int]:
