@@ -34,12 +34,15 @@ def read_commands(table: Table, columns: list[int], order: Array | slice, rows: 
         values = cells.numbers()[order] if cells.are_numbers else None
         if values is not None and _is_continuous(values) and not ticks(values):
             values = np.where(np.isfinite(values), values, np.nan)
-            continuous[column] = np.append(values, np.nan)[commands_at(values, rows)]
+            continuous[column] = commands_at(values, rows)
             continue
         names, codes = cells.labels()
         _check_count(len(names), len(codes), cells.title)
         codes = codes[order]
-        taken = np.append(codes, -1)[commands_at(np.where(codes < 0, np.nan, codes), rows)]
+        taken = codes
+        if len(rows) < len(codes) or codes.min() < 0:
+            taken = commands_at(np.where(codes < 0, np.nan, codes), rows)
+            taken = np.where(np.isnan(taken), -1, taken).astype(np.int64)
         label = f"{table.names[column]}=" * (len(columns) > 1)
         parts.append(([label + name for name in names], taken))
     if continuous:

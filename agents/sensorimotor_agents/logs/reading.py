@@ -90,9 +90,7 @@ def read_log(
     order, note = order_of(main, len(table.lines))
     notes += [note] * bool(note)
     readings = np.array([table[n].numbers()[order] for n in columns])
-    present = [
-        table[n].values.notna().to_numpy()[order] for n in motors if np.isnan(readings).any()
-    ]
+    present = [table[n].values.notna().to_numpy()[order] for n in motors]
     rows, readings = find_steps(readings, present, main.times[order] if main else None)
     if len(rows) < len(table.lines):
         notes.append(f"Readings come on {len(rows):,} of the rows, so those are the steps.")
@@ -108,7 +106,7 @@ def read_log(
     if truth is not None:
         notes.append(f"{_the(table, [truth])} the true state, which the map does not see.")
     return Log(
-        observations=np.ascontiguousarray(readings[:, kept].T),
+        observations=readings[:, kept].T,
         actions=np.maximum(commands.actions[kept], 0),
         episode_starts=starts[kept],
         states=None if truth is None else _labels(table, truth, order)[rows][kept],
@@ -121,13 +119,17 @@ def read_log(
     )
 
 
+def _is_empty(values: Array) -> bool:
+    return not (np.isfinite(values[0]) or np.isfinite(values).any())
+
+
 def _runs_down_to_zero(values: Array) -> bool:
     return ticks(-values) and 20 * abs(np.nanmin(values)) < np.nanmax(values)
 
 
 def _sensors_among(table: Table, columns: list[int], notes: list[str]) -> list[int]:
     text = [n for n in columns if table[n].are_words]
-    empty = [n for n in columns if n not in text and not np.isfinite(table[n].numbers()).any()]
+    empty = [n for n in columns if n not in text and _is_empty(table[n].numbers())]
     for left, what in ((text, "text"), (empty, "no readings")):
         notes += [f"{_the(table, left)} {what}, so that is left out."] * bool(left)
     sensors = sorted(set(columns) - {*text, *empty})
@@ -174,7 +176,7 @@ def _whole_steps(
     starts[1:] |= ~(is_whole & has_action)[:-1]
     if is_whole.sum() < FEWEST_ROWS - 1:
         raise ValueError(f"only {_steps(is_whole.sum())} of the log had every reading")
-    if starts[is_whole].mean() > 0.9:
+    if np.count_nonzero(starts & is_whole) > 0.9 * np.count_nonzero(is_whole):
         raise ValueError(
             "hardly any step follows on from another, so there is nothing to link; put each "
             "episode's rows together, in the order of time"

@@ -21,19 +21,21 @@ def find_steps(readings: Array, others: list[Array], times: Array | None) -> tup
     has = ~np.isnan(readings)
     if has.all():
         return np.arange(has.shape[1]), readings
-    counts = has.sum(axis=1)
+    counts = np.array(list(map(np.count_nonzero, has)))
     peers = np.flatnonzero(np.isclose(counts, np.sort(counts)[len(counts) // 2], 0.1))
     pace = has[peers[has[peers].argmax(axis=1).argmin()]]
-    columns = np.array([*has, *others])
-    is_with = 2 * (columns & pace).sum(axis=1) > np.minimum(pace.sum(), columns.sum(axis=1))
+    columns, paces = np.array([*has, *others]), np.flatnonzero(pace)
+    sizes = np.array([(np.count_nonzero(each & pace), np.count_nonzero(each)) for each in columns])
+    is_with = 2 * sizes[:, 0] > np.minimum(len(paces), sizes[:, 1])
     is_step = has[is_with[: len(has)]].any(axis=0)
-    if pace.sum() > 1 and np.median(np.diff(np.flatnonzero(pace))) == 1:
+    if 2 * np.count_nonzero(pace[1:] & pace[:-1]) >= len(paces):
         is_step |= ~columns[~is_with].any(axis=0)  # It is a step whose readings were all lost.
     rows = np.flatnonzero(is_step)
     is_usable = times is not None and (np.diff(times) >= 0).all() and np.diff(times[rows]).all()
     when = times if times is not None and is_usable else np.arange(float(len(pace)))
-    found = readings[:, rows]
-    for sensor, own in enumerate(map(np.flatnonzero, has)):
+    found = readings.compress(is_step, axis=1)
+    for sensor in np.flatnonzero(~is_with[: len(has)] | (counts < 0.8 * len(rows))):
+        own = np.flatnonzero(has[sensor])
         is_slow = len(own) > 1 and np.median(np.diff(own)) > 1.5 * _period(rows)
         if is_slow or not is_with[sensor]:
             reach = 1.5 * _period(when[own]) if is_slow else 0.5 * _period(when[rows])
@@ -61,7 +63,7 @@ def mend(readings: Array) -> tuple[Array, Array]:
 
 
 def commands_at(given: Array, rows: Array) -> Array:
-    """Returns the row of the last command before the step after each, or -1 if that is unknown.
+    """Returns the last command before the step after each, or NaN if that is unknown.
 
     A command holds until the next, if they come seldom or only when they change.
 
@@ -71,12 +73,12 @@ def commands_at(given: Array, rows: Array) -> Array:
     """
     has = ~np.isnan(given)
     if len(rows) == len(has) and has.all():
-        return rows
+        return given
     latest = np.maximum.accumulate(np.where(has, np.arange(len(has)), -1))
     found = latest[np.append(rows[1:], len(has)) - 1]
     is_fresh = found >= rows
     is_held = is_fresh.mean() <= 0.5 or np.diff(given[has]).all()
-    return np.where(is_fresh | is_held, found, -1)
+    return np.where((is_fresh | is_held) & (found >= 0), given[found], np.nan)
 
 
 def _period(times: Array) -> float:
