@@ -1,4 +1,5 @@
 import json
+import tracemalloc
 
 import numpy as np
 import pandas as pd
@@ -113,6 +114,15 @@ def test_a_legend_settles_other_marks():
 def test_what_can_be_read_in_two_ways_is_refused(text, message):
     with pytest.raises(ValueError, match=message):
         read_layout(text)
+
+
+@pytest.mark.parametrize("row", ["#\n", "1,"])
+def test_text_far_past_the_limit_is_refused_unparsed(row):
+    tracemalloc.start()
+    with pytest.raises(ValueError, match="2048"):
+        read_layout(row * 10**6 + "\n")
+    assert tracemalloc.get_traced_memory()[1] < 2 * 10**7
+    tracemalloc.stop()
 
 
 def test_gaps_are_the_ends_only_where_no_goal_is_given():

@@ -45,7 +45,7 @@ def from_characters(lines: list[str], first_line: int, hints: Hints) -> Layout:
 
 def from_cells(lines: list[str], separator: str, first_line: int, hints: Hints) -> Layout:
     """Reads a spreadsheet's cells."""
-    check_size(sum(map(bool, lines)), 1)
+    check_size(sum(map(bool, lines)), max(line.count(separator) for line in lines) // 2 or 1)
     try:
         rows = [
             list(map(plain, row))

@@ -15,6 +15,8 @@ MAX_CHARACTERS = 10 * MAX_SIDE**2
 _SIZE = re.compile(r"\s*(\d{1,9})(?:[\s,;xX×]+(\d{1,9}))?[\s,;]*")
 _QUOTED_ROW = re.compile(r"""(?m)^[ \t\[]*+(["'])([^"'\n]{3,})\1[ ,\]]*\r?$""")
 _DECIMALS = re.compile(r"\s*+\d\.0+(e\+00)? +\d\.0")
+_MOST_LINES = 8 * MAX_SIDE
+"""Besides these, pyamaze has a line such as "(1, 2)" for each cell."""
 _LONGEST_TITLE = 1000
 _COUNTS = (0, 1), (1, 2), (2, 1)
 """What is taken from a side, and what it is then divided by, in each way of counting it."""
@@ -22,7 +24,8 @@ _COUNTS = (0, 1), (1, 2), (2, 1)
 
 def from_text(text: str, hints: Hints) -> Layout:
     """Reads a maze in whichever format its text is in."""
-    if len(text) > MAX_CHARACTERS:
+    is_tall = max(map(text.count, "\r\n")) > _MOST_LINES + min(text.count("("), MAX_SIDE**2)
+    if len(text) > MAX_CHARACTERS or is_tall:
         raise ValueError(f"the text is too long for a maze of at most {MAX_SIDE} cells a side")
     lines = re.split(r"\r\n|\r|\n", text.removeprefix("\ufeff").replace("\ufe0f", ""))
     lines = ["" if line.startswith("```") else line for line in lines]
