@@ -184,6 +184,13 @@ def test_the_map_ignores_a_drift_in_a_short_log(seed, kind):
     assert map_log(drive(seed, 400).assign(v=drift), "move").map.n_nodes == 16
 
 
+def test_a_drift_is_ignored_though_the_robot_drives_in_laps():
+    angles = np.cumsum(np.resize([0.05] * 30 + [0.1] * 20, 2000))
+    laps = pd.DataFrame({"x": np.cos(angles), "y": np.sin(angles), "v": 12 - np.arange(2000) / 999})
+    report = map_log(laps.assign(move=np.resize([0] * 29 + [1] * 20 + [0], 2000)), "move").report()
+    assert "of others ('v')" in report
+
+
 def test_a_route_leads_from_one_rows_place_to_anothers(saved):
     frame = drive(2, 600)
     goal = int((frame["x"] + frame["y"]).argmax())

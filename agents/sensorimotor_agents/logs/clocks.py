@@ -1,14 +1,11 @@
 """Recognises the columns of a log that tell the time or count its rows."""
 
-import contextlib
 import re
-import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from sensorimotor_agents.logs.cells import Cells
+from sensorimotor_agents.logs.dates import TIME_OF_DAY, are_dates, seconds_of
 from sensorimotor_agents.logs.table import Table
 from sensorimotor_gym.arrays import Array
 
@@ -20,14 +17,11 @@ _PART_OF_NAME = re.compile(
     r"^(?!.*(left|remain|until)).*(time|stamp|clock|epoch|millis|micros|(?<![a-z])(secs?|seq)\b)"
 )
 _FRACTION = re.compile(r"(?<![a-z])(n|u|m|nano|micro|milli)sec(ond)?s?\b")
-_DATE = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{2,4}.*|.*\d:\d\d.*")
-_TIME_OF_DAY = re.compile(r"\d+(:\d\d){1,2}([.,]\d+)?")
 _MOSTLY, _MOST_RESTARTS, _FEWEST_TICKS, _SINCE_1970 = 0.9, 0.05, 5, 1e9
 _SAMPLE = 4096
 RISE, COUNT, TIME = range(3)
 _COUNTER = re.compile(r"^$|^(id|idx|row|no|#|index|step|frame|unnamed: \d+)(?![a-z])|seq")
 _CALENDAR = {"year": 0, "month": 0, "day": 86_400, "hour": 3600, "minute": 60, "second": 1}
-_MIXED: dict[str, Any] = {"format": "mixed"}
 
 
 class Clock(NamedTuple):
@@ -54,9 +48,9 @@ def find_clocks(
     clocks = _from_calendar(table, columns)
     for column in [n for n in columns if not (clocks and n in clocks[0].columns)]:
         cells, name = table[column], table.names[column] if table.has_header else "?"
-        if cells.values.dtype.kind in "mM" or _are_dates(cells):
-            clock = Clock([column], _seconds(cells), TIME)
-            if clocks and _TIME_OF_DAY.fullmatch(cells.sample[0]) and _are_days(clocks[-1]):
+        if cells.values.dtype.kind in "mM" or are_dates(cells):
+            clock = Clock([column], seconds_of(cells), TIME)
+            if clocks and TIME_OF_DAY.fullmatch(cells.sample[0]) and _are_days(clocks[-1]):
                 days = clocks.pop()
                 clock = Clock([*days.columns, column], days.times + clock.times, TIME)
             clocks.append(clock)
@@ -137,37 +131,3 @@ def _are_fractions(seconds: Clock, values: Array, name: str) -> bool:
     signs = np.sign(np.diff(values[:_SAMPLE][is_known]))
     within, across = signs[is_still], signs[~is_still]
     return bool(len(within) > len(across) > 1 and within.mean() * across.mean() < -_MOSTLY)
-
-
-def _are_dates(cells: Cells) -> bool:
-    is_text = cells.values.dtype.kind not in "biuf"
-    return is_text and 2 * sum(bool(_DATE.fullmatch(c)) for c in cells.sample) > len(cells.sample)
-
-
-def _seconds(cells: Cells) -> Array:
-    """Of day first and month first, it takes the reading that has the fewest jumps."""
-    values: Any = cells.values
-    if values.dtype.kind not in "mM":
-        values = values.astype(str)
-        if "," in "".join(cells.sample):
-            values = values.str.replace(r"(?<=\d),(?=\d)", ".", regex=True)
-        if " day" in cells.sample[0]:
-            values = pd.to_timedelta(values, errors="coerce")
-        elif _TIME_OF_DAY.fullmatch(cells.sample[0]):
-            parts = values.str.split(":", n=2, expand=True).apply(pd.to_numeric, errors="coerce")
-            return np.asarray(parts.to_numpy(float) @ 60.0 ** np.arange(parts.shape[1])[::-1])
-    readings: list[Array] = []
-    for options in ({"format": "ISO8601"}, {"dayfirst": False}, {"dayfirst": True}, _MIXED):
-        if readings and options is _MIXED:
-            break
-        with contextlib.suppress(ValueError), warnings.catch_warnings(action="ignore"):
-            is_parsed = values.dtype.kind in "mM"
-            times = values if is_parsed else pd.to_datetime(values, utc=True, **options)
-            readings.append((times - times.min()).dt.total_seconds().to_numpy(float))
-            if is_parsed or options.get("format"):
-                break
-    if not readings:
-        is_bad = pd.to_datetime(values, "coerce", utc=True, **_MIXED).isna() & values.notna()
-        line = is_bad.idxmax()
-        raise ValueError(f"row {line}, {cells.title}: {values[line]!r:.60} is not a time")
-    return min(readings, key=lambda seconds: np.nansum(np.abs(np.diff(seconds))))

@@ -115,17 +115,18 @@ def informative(readings: Array, actions: Array, steps: Array) -> Array:
     growth = (np.square(now - far) - np.square(changes)) / variances
     contrasts, errors = np.abs(growth.mean(axis=0)), growth.std(axis=0) / np.sqrt(len(steps))
     used = contrasts > np.maximum(_CONTRAST * contrasts.max(), 4 * errors)
-    driven = _follows(changes, actions[steps]) | _follows(np.abs(changes), actions[steps])
-    used |= driven
+    used |= _follows(changes, actions[steps]) | _follows(np.abs(changes), actions[steps])
     if not used.any():  # Then only a drift is known for what it is.
         used = np.square(changes).mean(axis=0) >= _CONTRAST * variances
     elif not used.all():
         used |= contrasts + 2 * errors > contrasts.max() / 2  # It is not known to be far behind.
         used |= _go_with(changes, used) | _go_with(np.abs(changes), used)
-    return np.asarray(used & ~_drifts(now, changes, driven) | np.isinf(scale))
+    # Clipped readings would stop a drift at either end, as if something had stopped it.
+    free = np.round(((readings[steps] - readings[steps - 1]) / scale).clip(-1, 1), 9)
+    return np.asarray(used & ~_drifts(now, free, actions[steps]) | np.isinf(scale))
 
 
-def _drifts(readings: Array, changes: Array, driven: Array) -> Array:
+def _drifts(readings: Array, changes: Array, actions: Array) -> Array:
     """Says which sensors creep along by themselves, beside some that the actions drive.
 
     Such a sensor is far slower than those. Where they repeat an earlier step, it repeats neither
@@ -134,6 +135,9 @@ def _drifts(readings: Array, changes: Array, driven: Array) -> Array:
     rates = np.square(changes).mean(axis=0) / (readings.var(axis=0) + FINEST)
     rises, falls = (changes > 0).sum(axis=0), (changes < 0).sum(axis=0)
     is_steady = (2 * (rises + falls) > len(changes)) | (abs(rises - falls) > _FEWEST_CREEPS)
+    if not (is_steady & (rates < _SLOW * rates.max())).any():
+        return np.zeros(len(rates), bool)
+    driven = _follows(changes, actions) | _follows(np.abs(changes), actions)
     slow = is_steady & ~driven & (rates < _SLOW * rates[driven].min(initial=np.inf)) & driven.any()
     if not slow.any():
         return np.asarray(slow)
@@ -141,13 +145,12 @@ def _drifts(readings: Array, changes: Array, driven: Array) -> Array:
     keys = keys[:, :: keys.shape[1] // (2 * _MOST_QUANTITIES) + 1]
     keys = keys + np.random.default_rng(0).normal(0, 1e-6, keys.shape)  # Equals take turns.
     earlier = KDTree(keys[:half]).query(keys[half:])[1]
+    gaps = np.median(np.abs(readings[half:] - readings[earlier]), axis=0)
+    peers, slow = driven | slow, slow & (gaps > _SLOW * readings.std(axis=0))
     for sensor in np.flatnonzero(slow):
-        others = np.abs(changes[:, driven | slow & (np.arange(len(slow)) != sensor)])
-        pairs = [(each[half:, sensor], each[earlier, sensor]) for each in (readings, changes)]
-        slow[sensor] = not any(
-            _go_with(table, np.arange(table.shape[1]) > 0)[0]
-            for table in map(np.column_stack, [*pairs, (np.abs(changes[:, sensor]), others)])
-        )
+        own, others = changes[:, sensor], changes[:, peers & (np.arange(len(slow)) != sensor)]
+        tables = map(np.column_stack, [(own[half:], own[earlier]), (abs(own), abs(others))])
+        slow[sensor] = not any(_go_with(each, np.arange(each.shape[1]) > 0)[0] for each in tables)
     return np.asarray(slow)
 
 
@@ -171,7 +174,7 @@ def _redundant(changes: Array) -> Array:
 def _follows(values: Array, actions: Array) -> Array:
     """Says of each column whether its mean depends on the action, by an analysis of variance."""
     _, firsts, counts = np.unique(np.sort(actions), return_index=True, return_counts=True)
-    centred = values[np.argsort(actions, kind="stable")] - values.mean(axis=0)
+    centred = _centred(values)[np.argsort(actions, kind="stable")]
     between = (np.square(np.add.reduceat(centred, firsts)) / counts[:, None]).sum(axis=0)
     share = _EXPLAINED + (len(counts) + 6 * np.sqrt(2 * len(counts))) / len(actions)
     return np.asarray(between > share * np.square(centred).sum(axis=0) + FINEST)
@@ -179,10 +182,16 @@ def _follows(values: Array, actions: Array) -> Array:
 
 def _go_with(values: Array, used: Array) -> Array:
     """Says of each column whether it is correlated with one of those that are used."""
-    centred = values - values.mean(axis=0)
+    centred = _centred(values)
     centred /= np.linalg.norm(centred, axis=0) + FINEST
     squares = np.square(centred.T @ centred[:, used]).max(axis=1)
     return np.asarray(squares > _EXPLAINED + 25 / len(values))
+
+
+def _centred(values: Array) -> Array:
+    """A constant column comes out as exactly 0, and not as the rounding error of its mean."""
+    shifted = values - values[0]
+    return np.asarray(shifted - shifted.mean(axis=0))
 
 
 def _quanta(readings: Array) -> Array:
