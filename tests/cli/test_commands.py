@@ -51,7 +51,7 @@ def test_play_takes_a_step_for_each_key(env_id, settings, keys, result, capsys):
     pygame.display.init()
     for key in [*keys, "escape"]:
         pygame.event.post(pygame.event.Event(pygame.KEYDOWN, key=pygame.key.key_code(key)))
-    run_play(env_id, None, settings, 0)
+    run_play(env_id, settings, 0)
     assert result in capsys.readouterr().out
     assert not pygame.display.get_init()
 

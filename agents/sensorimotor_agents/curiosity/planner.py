@@ -115,8 +115,8 @@ class MapPlanner:
 
 @inline
 def payoff(interest: Any, tries: Any) -> Any:
-    """What a move is worth at once. Moves are so tried in proportion to their interest."""
-    return np.sqrt((np.maximum(interest, 0) + _LEAST_INTEREST) / (1 + tries))
+    """What a move is worth at once. It falls with the tries, so that equals take turns."""
+    return (np.maximum(interest, 0) + _LEAST_INTEREST) / np.sqrt(np.sqrt(1 + tries))
 
 
 @generic
@@ -189,7 +189,7 @@ def _arrive(
 
 @appeal.register(Plan)
 def _appeal(plan: Plan, place: int, interest: float) -> float:
-    return float(payoff(interest, plan.places.graph.nodes[place]["wins"]))
+    return float(payoff(interest, plan.places.graph.nodes[place]["wins"] ** 2))
 
 
 @look_ahead.register(Plan)

@@ -22,6 +22,8 @@ _EXPLAINED = 0.01
 _MOST_QUANTITIES, _MIXED = 8, 0.25
 """Sensors mix so few quantities if those give each change to within this share of the usual one."""
 _SLOW, _FEWEST_CREEPS = 0.25, 4
+_MOST_MIXING = 30
+"""A drift's squared changes add up to at most so many variances. A random walk's add up to 6."""
 _CLIPPED, _FINEST_QUANTUM, _NEARLY = 0.02, 1e-5, 0.7
 
 
@@ -123,18 +125,20 @@ def informative(readings: Array, actions: Array, steps: Array) -> Array:
         used |= _go_with(changes, used) | _go_with(np.abs(changes), used)
     # Clipped readings would stop a drift at either end, as if something had stopped it.
     free = np.round(((readings[steps] - readings[steps - 1]) / scale).clip(-1, 1), 9)
-    return np.asarray(used & ~_drifts(now, free, actions[steps]) | np.isinf(scale))
+    return np.asarray(used & ~_drifts(now, free, actions[steps], len(actions)) | np.isinf(scale))
 
 
-def _drifts(readings: Array, changes: Array, actions: Array) -> Array:
+def _drifts(readings: Array, changes: Array, actions: Array, length: int) -> Array:
     """Says which sensors creep along by themselves, beside some that the actions drive.
 
-    Such a sensor is far slower than those. Where they repeat an earlier step, it repeats neither
-    its reading nor its change, whereas a position repeats its change when the heading is the same.
+    Such a sensor is far slower than those, and crosses its range only a few times in a stream of
+    that `length`. Where they repeat an earlier step, it repeats neither its reading nor its change,
+    whereas a position repeats its change when the heading is the same.
     """
     rates = np.square(changes).mean(axis=0) / (readings.var(axis=0) + FINEST)
     rises, falls = (changes > 0).sum(axis=0), (changes < 0).sum(axis=0)
     is_steady = (2 * (rises + falls) > len(changes)) | (abs(rises - falls) > _FEWEST_CREEPS)
+    is_steady &= rates * length < _MOST_MIXING
     if not (is_steady & (rates < _SLOW * rates.max())).any():
         return np.zeros(len(rates), bool)
     driven = _follows(changes, actions) | _follows(np.abs(changes), actions)
