@@ -90,7 +90,8 @@ def _grouped(values: Array) -> tuple[Array, Array]:
         return values[:0], np.full(len(values), -1)
     sample = known[np.random.default_rng(0).integers(len(known), size=_SAMPLE)]
     sample = sample.clip(*np.quantile(sample, [0.002, 0.998], axis=0))
-    scale = np.where(sample.std(axis=0) > 0, sample.std(axis=0), 1)
+    scale = sample.std(axis=0)
+    scale[scale == 0] = 1
     points = sample / scale
     books = [vq.kmeans(points, k, 3, 1e-2, rng=k)[0] for k in range(1, _MOST_GROUPS + 1)]
     scatter = np.array([np.square(vq.vq(points, book)[1]).mean() for book in books]) + 1e-9

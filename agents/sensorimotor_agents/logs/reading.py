@@ -10,6 +10,7 @@ from sensorimotor_agents.logs.commands import Commands, read_commands
 from sensorimotor_agents.logs.steps import find_steps, mend
 from sensorimotor_agents.logs.table import FEWEST_ROWS, Column, Source, Table
 from sensorimotor_agents.logs.timeline import breaks_in, main_clock, order_of
+from sensorimotor_agents.maps.summary import in_words
 from sensorimotor_gym.arrays import Array
 
 _EPISODE_NAMES = "episode", "trial", "run"
@@ -162,8 +163,9 @@ def _describe(table: Table, sensors: list[int], motors: list[int], commands: Com
 
 def _breaks(clocks: list[Clock], steps: int, notes: list[str]) -> Array:
     starts: Array = np.any([np.zeros(steps, bool), *map(breaks_in, clocks)], axis=0)
-    if count := np.count_nonzero(starts):
-        notes.append(f"Time has a gap or a restart before {_steps(count)}, so no link leads there.")
+    if count := int(np.count_nonzero(starts)):
+        some = in_words(count, "step")
+        notes.append(f"Time has a gap or a restart before {some}, so no link leads there.")
     starts[0] = True
     return starts
 
@@ -175,16 +177,20 @@ def _whole_steps(
     is_whole = np.isfinite(readings).all(axis=0)
     starts[1:] |= ~(is_whole & has_action)[:-1]
     if is_whole.sum() < FEWEST_ROWS - 1:
-        raise ValueError(f"only {_steps(is_whole.sum())} of the log had every reading")
+        raise ValueError(
+            f"only {in_words(int(is_whole.sum()), 'step')} of the log had every reading"
+        )
     if np.count_nonzero(starts & is_whole) > 0.9 * np.count_nonzero(is_whole):
         raise ValueError(
             "hardly any step follows on from another, so there is nothing to link; put each "
             "episode's rows together, in the order of time"
         )
-    if count := np.count_nonzero(~is_whole):
-        notes.append(f"A reading is missing at {_steps(count)}, which the map leaves out.")
-    if count := np.count_nonzero((is_whole & ~has_action)[:-1]):
-        notes.append(f"The command is missing at {_steps(count)}, so no link leads on from there.")
+    if count := int(np.count_nonzero(~is_whole)):
+        some = in_words(count, "step")
+        notes.append(f"A reading is missing at {some}, which the map leaves out.")
+    if count := int(np.count_nonzero((is_whole & ~has_action)[:-1])):
+        some = in_words(count, "step")
+        notes.append(f"The command is missing at {some}, so no link leads on from there.")
     return slice(None) if is_whole.all() else is_whole
 
 
@@ -204,7 +210,3 @@ def _the(table: Table, columns: list[int]) -> str:
         "C" + words[1:] if words.startswith("c") else f"The column{'s' * (not is_one)} {words}"
     )
     return f"{subject} hold{'s' * is_one}"
-
-
-def _steps(count: int | np.integer) -> str:
-    return f"{count:,} step{'' if count == 1 else 's'}"

@@ -41,7 +41,7 @@ def describe_size(learner: GraphView) -> str:
     graph: nx.Graph[int] = nx.Graph(learner.links[:, :2].tolist())
     graph.add_nodes_from(learner.node_ids.tolist())
     pieces = nx.number_connected_components(graph)
-    size = f"{_count(learner.n_nodes, 'node')} and {_count(learner.n_links, 'link')}"
+    size = f"{in_words(learner.n_nodes, 'node')} and {in_words(learner.n_links, 'link')}"
     whole = "one piece" if pieces == 1 else f"{pieces:,} pieces that no link joins"
     return f"{type(learner).__name__} has {size}, in {whole}."
 
@@ -56,7 +56,7 @@ def describe_findings(graph: Graph, findings: Findings) -> list[str]:
         lines.append(f"It pools each reading into {len(graph.gains)} values.")
     elif ignored.any():
         numbers = np.flatnonzero(ignored).tolist()
-        sensors = _count(len(numbers), "sensor")
+        sensors = in_words(len(numbers), "sensor")
         names = ", ".join(map(str, numbers[:_MOST_NAMED])) + ", ..." * (len(numbers) > _MOST_NAMED)
         lines.append(
             f"It ignores {sensors} as noise, drift or echoes of others ({names}, counting from 0)."
@@ -100,5 +100,6 @@ def _labels(nodes: Array) -> Array:
     return np.unique(looks, return_inverse=True)[1]
 
 
-def _count(number: int, noun: str) -> str:
+def in_words(number: int, noun: str) -> str:
+    """Returns a number with its noun, in the plural unless it is 1."""
     return f"{number:,} {noun}{'s' * (number != 1)}"

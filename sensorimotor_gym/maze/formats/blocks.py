@@ -10,6 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from sensorimotor_gym.arrays import Array
+from sensorimotor_gym.maze.formats.cropping import box_of
 from sensorimotor_gym.maze.formats.grids import from_blocks, from_spread, gaps_in, with_ends_in_gaps
 from sensorimotor_gym.maze.formats.hints import FLOOR, WALL, Hints
 from sensorimotor_gym.maze.formats.marks import CELLS, TEXT, WALLS, meanings_of
@@ -70,8 +71,8 @@ def from_cells(lines: list[str], separator: str, first_line: int, hints: Hints) 
     rows = [row[:width] for row in kept.values()]
     grid = meanings_of(rows, CELLS, hints.legend, list(kept))
     # Blank cells round an outer wall are the rest of the sheet, and not floor.
-    y, x = np.nonzero(grid != FLOOR)
-    inner = grid if has_zeros or not len(y) else grid[y.min() : y.max() + 1, x.min() : x.max() + 1]
+    box = None if has_zeros else box_of(grid != FLOOR)
+    inner = grid[box] if box else grid
     is_walled = gaps_in(inner) is not None and (inner[1:-1, 1:-1] != WALL).any()
     return _layout_of(inner if is_walled else grid, hints)
 
